@@ -96,6 +96,7 @@ struct Tested {
   std::vector<std::string> warnings{};  ///< Fits that share their work give none.
   double fit_seconds = 0;               ///< These are 0 too where work is shared.
   double predict_seconds = 0;
+  std::exception_ptr error{};  ///< If the fit failed, and made nothing.
 };
 
 /// Settings to try, one by one.

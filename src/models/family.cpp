@@ -54,33 +54,20 @@ Task task_of(Family family) { return family_row(family).task; }
 
 Trainer trainer_of(Family family) { return family_row(family).trainer(); }
 
-void Sweep::deliver(Index candidate, const Rule& rule, const Matrix& values,
-                    bool stopped_short) const {
-  if (observe) observe(candidate, 0, rule, values, stopped_short);
-  answered(candidate, train.head(rule).answer(values), stopped_short);
-}
-
 void Sweep::deliver(Context& context, const Planes& planes, std::span<const Solved> solved) const {
   const Predictor predictor(context, planes);
   const Index block =
       predictor.block_rows(context, test.rows(), rows_at_once(context, planes.count()));
   const Index width = planes.count() / std::ssize(solved);
-  std::vector<Prediction> answers;
-  for (const Solved& one : solved) answers.push_back(train.head(one.rule).blank(test.rows()));
-  for (Index first = 0; first < test.rows(); first += block) {
+  for (Index first = 0; first == 0 || first < test.rows(); first += block) {
     const Matrix all = predictor.plane_values(
         context, test, index_range(first, std::min(test.rows(), first + block)));
     Matrix part(solved.size() > 1 ? all.rows() : 0, width);
     for (Index c = 0; c < std::ssize(solved); ++c) {
       const auto& [candidate, rule, stopped_short] = solved[c];
       for (Index i = 0; i < part.rows(); ++i) std::copy_n(&all(i, c * width), width, &part(i, 0));
-      const Matrix& values = solved.size() > 1 ? part : all;
-      if (observe) observe(candidate, first, rule, values, stopped_short);
-      paste(train.head(rule).answer(values), first, answers[c]);
+      take(candidate, first, rule, solved.size() > 1 ? part : all, stopped_short);
     }
-  }
-  for (std::size_t c = 0; c < solved.size(); ++c) {
-    answered(solved[c].candidate, std::move(answers[c]), solved[c].stopped_short);
   }
 }
 

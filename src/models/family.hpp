@@ -15,15 +15,15 @@ struct Sweep {
   const TrainingSet& train;
   const ScaledRows& test;
   std::span<const Settings> candidates;
-  /// Takes a candidate's position, its answer for the test rows, and whether a solver stopped
-  /// short. It may be called from several threads, in any order.
-  std::function<void(Index, Prediction, bool)> answered;
-  /// If given, it first sees the plane values, a block of rows at a time: it takes the candidate,
-  /// the first row, the rule, the values, and whether a solver stopped short.
-  std::function<void(Index, Index, const Rule&, const Matrix&, bool)> observe{};
+  /// Takes a candidate's position, the first of a block of test rows, the rule, the block's rows ×
+  /// planes, and whether a solver stopped short. A candidate's blocks come in order, but the
+  /// candidates in any order and from several threads.
+  std::function<void(Index, Index, const Rule&, const Matrix&, bool)> take;
 
-  /// One candidate, from its test rows × planes.
-  void deliver(Index candidate, const Rule& rule, const Matrix& values, bool stopped_short) const;
+  /// One candidate, from all its test rows × planes.
+  void deliver(Index candidate, const Rule& rule, const Matrix& values, bool stopped_short) const {
+    take(candidate, 0, rule, values, stopped_short);
+  }
 
   struct Solved {
     Index candidate = 0;

@@ -1,14 +1,12 @@
-#include "selection/calibrate.hpp"
-
 #include <algorithm>
 
 #include "compute/parallel.hpp"
-#include "models/candidates.hpp"
 #include "models/missed_classes.hpp"
 #include "models/model_data.hpp"
 #include "models/predictor.hpp"
 #include "models/row_summary.hpp"
 #include "models/train.hpp"
+#include "selection/fit.hpp"
 #include "selection/folds.hpp"
 #include "tasks/classify/platt.hpp"
 
@@ -151,31 +149,24 @@ Spread spread_of_column(const Matrix& values, Index column) {
 
 /// A perceptron's weights have no scale, and its plane may lie anywhere between the classes. So a
 /// fold's values are moved to the mean and the deviation that the model's have on the same rows.
-int store_aligned_scores(Context& context, const Dataset& data, const Model& model,
-                         std::span<const Split> splits, Evidence& evidence) {
-  const Matrix own = contests_of(context, data, model, evidence.rows());
-  std::atomic<int> lost = 0;
-  const auto run = [&](Index split, int /*worker*/) {
-    const Model fold = train(context, data, splits[split].train, model.settings());
-    if (context.out_of_time()) {
-      ++lost;
-      return;
+void align_values(const Matrix& of_fold, const Matrix& of_model, Matrix& tested) {
+  for (Index k = 0; k < tested.cols(); ++k) {
+    const Spread from = spread_of_column(of_fold, k);
+    const Spread to = spread_of_column(of_model, k);
+    const double factor = from.deviation > 0 ? to.deviation / from.deviation : 0;
+    for (Index i = 0; i < tested.rows(); ++i) {
+      tested(i, k) = to.mean + factor * (tested(i, k) - from.mean);
     }
-    const Matrix all = contests_of(context, data, fold, evidence.rows());
-    Matrix tested = contests_of(context, data, fold, splits[split].test);
-    for (Index k = 0; k < tested.cols(); ++k) {
-      const Spread from = spread_of_column(all, k);
-      const Spread to = spread_of_column(own, k);
-      const double factor = from.deviation > 0 ? to.deviation / from.deviation : 0;
-      for (Index i = 0; i < tested.rows(); ++i) {
-        tested(i, k) = to.mean + factor * (tested(i, k) - from.mean);
-      }
-    }
-    evidence.store(splits[split].test, tested);
-  };
-  parallel_for(context, std::ssize(splits), run,
-               fits_at_once(context, data, splits[0], {&model.settings(), 1}));
-  return lost;
+  }
+}
+
+void store_scores(Context& context, const Dataset& data, const Model& model,
+                  std::span<const Index> rows, Evidence& evidence) {
+  const Index batch = std::max<Index>(1, kValuesAtOnce / model.data().fit.rule.plane_columns());
+  for (Index begin = 0; begin < std::ssize(rows); begin += batch) {
+    const auto some = rows.subspan(begin, std::min(batch, std::ssize(rows) - begin));
+    evidence.store(some, contests_of(context, data, model, some));
+  }
 }
 
 /// Returns how many folds gave no scores, because their fit failed or ran out of time.
@@ -184,41 +175,32 @@ int store_out_of_fold_scores(Context& context, const Dataset& data, const Model&
   const std::vector<Split> splits = holdout_splits(context, data, evidence, model.data());
   if (splits.empty() || context.out_of_time()) return static_cast<int>(splits.size());
   Stage stage(context, "calibrating", static_cast<double>(splits.size()));
-  if (model.settings().family() == Family::perceptron) {
-    return store_aligned_scores(context, data, model, splits, evidence);
-  }
-  std::atomic<int> lost = 0;
-  OutcomeSink sink;
-  sink.observe = [&](Index, Index split, Index first, const Rule& rule, const Matrix& values,
-                     bool is_short) {
-    if (is_short && context.out_of_time()) return;
-    evidence.store(std::span(splits[split].test).subspan(first, values.rows()),
-                   contest_values(rule, values));
-  };
-  sink.scored = [&](const Outcome& outcome) {
-    if (outcome.stopped_short && context.out_of_time()) ++lost;
-    stage.advance();
-  };
-  sink.failed = [&](Index, Index, const std::exception_ptr&) { ++lost; };
   // The folds have fewer rows, and must not settle on other losses than the model's.
   Settings settings = model.settings();
   for (const auto& [name, value] : model.report().choices) {
     if (name.ends_with("loss")) settings = settings.with(name, value);
   }
-  run_candidates(context, data, splits, {&settings, 1}, sink);
+  const bool aligns = settings.family() == Family::perceptron;
+  const Matrix own = aligns ? contests_of(context, data, model, evidence.rows()) : Matrix();
+  std::atomic<int> lost = static_cast<int>(splits.size());
+  const auto store_fold = [&](const Split& split) {
+    const Model fold = train(context, data, split.train, settings);
+    if (context.out_of_time() && !fold.report().shortfall().empty()) return;
+    if (aligns) {
+      Matrix tested = contests_of(context, data, fold, split.test);
+      align_values(contests_of(context, data, fold, evidence.rows()), own, tested);
+      evidence.store(split.test, tested);
+    } else {
+      store_scores(context, data, fold, split.test, evidence);
+    }
+    --lost;
+  };
+  run_fits(context, std::ssize(splits), fits_at_once(context, data, splits[0], {&settings, 1}),
+           [&](Index at) {
+             failure_of([&] { store_fold(splits[at]); });
+             stage.advance();
+           });
   return lost;
-}
-
-void store_training_scores(Context& context, const Dataset& data, const Model& model,
-                           Evidence& evidence) {
-  std::vector<Index> unknown = evidence.rows();
-  std::erase_if(unknown, [&](Index row) { return evidence.is_known(row); });
-  const Index batch = std::max<Index>(1, kValuesAtOnce / model.data().fit.rule.plane_columns());
-  for (Index begin = 0; begin < std::ssize(unknown); begin += batch) {
-    const auto rows =
-        std::span(unknown).subspan(begin, std::min(batch, std::ssize(unknown) - begin));
-    evidence.store(rows, contests_of(context, data, model, rows));
-  }
 }
 
 }  // namespace
@@ -237,7 +219,9 @@ Model calibrate(Context& context, const Dataset& data, std::span<const Index> ro
         "some folds of the calibration failed or ran out of time, so their rows were calibrated on "
         "training scores and the probabilities may be too confident");
   }
-  store_training_scores(context, data, model, evidence);
+  std::vector<Index> unknown = evidence.rows();
+  std::erase_if(unknown, [&](Index row) { return evidence.is_known(row); });
+  store_scores(context, data, model, unknown, evidence);
   calibrated.sigmoids = evidence.fit_sigmoids(context);
   calibrated.class_costs = evidence.costs();
   warn_of_poor_fit(context, data, evidence.rows(), calibrated);

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "compute/parallel.hpp"
 #include "compute/stopwatch.hpp"
-#include "models/candidates.hpp"
+#include "models/family.hpp"
 #include "models/train.hpp"
 #include "selection/fit.hpp"
 #include "selection/metrics.hpp"
@@ -27,68 +26,101 @@ Tested fit_alone(Context& context, const Dataset& data, const Settings& settings
   return tested;
 }
 
-void fit_each_alone(Context& context, const Dataset& data, const Candidates& candidates,
-                    std::span<const Split> splits,
-                    const std::function<void(Index, Index, Tested)>& tested,
-                    const OutcomeSink& sink) {
-  const Index tasks = candidates.size() * std::ssize(splits);
-  const auto run = [&](Index task, int /*worker*/) {
-    const Index candidate = task / std::ssize(splits);
-    const Index split = task % std::ssize(splits);
-    const std::exception_ptr error = failure_of([&] {
-      tested(candidate, split,
-             candidates.foreign
-                 ? candidates.foreign(candidate, data, splits[split])
-                 : fit_alone(context, data, candidates.settings[candidate], splits[split]));
-    });
-    if (error) sink.failed(candidate, split, error);
+/// `deliver` takes a position among `candidates`, which are of one group, and its result.
+void fit_together(Context& context, const Dataset& data, std::span<const Settings> candidates,
+                  const Split& split, const std::function<void(Index, Tested)>& deliver) {
+  const TrainingSet train = make_training_set(context, data, split.train, candidates[0]);
+  if (task_row(train.task).groups_by_class) require_two_classes(train.classes);
+  const ScaledRows test(data.x, split.test, train.x.preprocessor());
+  std::vector<Prediction> answers(candidates.size());
+  const auto take = [&](Index at, Index first, const Rule& rule, const Matrix& values,
+                        bool stopped_short) {
+    const Head head = train.head(rule);
+    if (values.rows() == test.rows()) return deliver(at, {head.answer(values), stopped_short});
+    if (first == 0) answers[at] = head.blank(test.rows());
+    paste(head.answer(values), first, answers[at]);
+    if (first + values.rows() == test.rows()) deliver(at, {std::move(answers[at]), stopped_short});
   };
-  const bool is_serial = candidates.foreign || tasks <= 1;
-  parallel_for(context, tasks, run,
-               is_serial ? 1 : fits_at_once(context, data, splits[0], candidates.settings));
+  const auto sweep = trainer_of(candidates[0].family()).sweep;
+  const bool sweeps =
+      sweep != nullptr && holds_all_values(context, train, candidates[0], test.rows());
+  (sweeps ? sweep : sweep_one_by_one)(context, {train, test, candidates, take});
 }
 
 }  // namespace
 
+std::vector<CandidateGroup> group_candidates(
+    std::span<const Settings> candidates,
+    const std::function<std::vector<std::string_view>(const Settings&)>& varied) {
+  std::vector<CandidateGroup> groups;
+  for (Index at = 0; at < std::ssize(candidates); ++at) {
+    const std::vector<std::string_view> options = varied(candidates[at]);
+    auto group = std::ranges::find_if(groups, [&](const CandidateGroup& known) {
+      return candidates[at].equals_apart_from(known.settings[0], options);
+    });
+    if (group == groups.end()) group = groups.emplace(group);
+    group->positions.push_back(at);
+    group->settings.push_back(candidates[at]);
+  }
+  return groups;
+}
+
 void fit_and_predict(Context& context, const Dataset& data, const Candidates& candidates,
-                     std::span<const Split> splits, const ScoreRequest& request,
-                     const std::function<void(Failure)>& failed) {
-  if (candidates.size() == 0) return;
+                     std::span<const Split> splits, const ScoreRequest& request) {
+  if (candidates.size() == 0 || splits.empty()) return;
   if (!candidates.foreign) require_finite(data.x, 0, data.x.rows(), data.schema.allows_missing);
   Stage stage(context, candidates.size() > 1 ? "tuning" : "cross-validating",
               candidates.size() * splits.size());
-  std::vector<Index> trained;
   const auto foregone = request.allows_one_class ? task_row(candidates.task()).foregone : nullptr;
-  for (Index split = 0; split < std::ssize(splits); ++split) {
-    const auto& [train, test] = splits[split];
-    const auto known = foregone != nullptr ? foregone(data, train, test) : std::nullopt;
-    for (Index at = 0; known && at < candidates.size(); ++at)
-      request.tested(at, split, {.prediction = known->prediction, .warnings = {known->reason}});
-    if (!known) trained.push_back(split);
-  }
-  const auto fewer = trained.size() < splits.size() ? pick(splits, trained) : std::vector<Split>();
-  if (trained.size() < splits.size()) splits = fewer;
-
-  const auto tested = [&](Index candidate, Index split, Tested result) {
-    request.tested(candidate, trained[split], std::move(result));
-    stage.advance();
-  };
-  OutcomeSink sink;
-  sink.scored = [&](const Outcome& one) {
-    tested(one.candidate, one.split, {std::move(one.prediction), one.stopped_short});
-  };
-  sink.failed = [&](Index candidate, Index split, const std::exception_ptr& error) {
-    if (!request.keep_failures) std::rethrow_exception(error);
-    failed({candidate, trained[split], error});
-    stage.advance();
-  };
   // Calibration needs folds of its own inside each split, so it shares nothing.
   const auto calibrates = [](const Settings& one) { return one.flag("calibrate"); };
-  if (!request.shares_work || candidates.foreign ||
-      std::ranges::any_of(candidates.settings, calibrates)) {
-    return fit_each_alone(context, data, candidates, splits, tested, sink);
+  const bool shares = request.shares_work && !candidates.foreign &&
+                      std::ranges::none_of(candidates.settings, calibrates);
+  const auto swept = [](const Settings& one) { return trainer_of(one.family()).swept_options; };
+  auto groups =
+      shares ? group_candidates(candidates.settings, swept) : std::vector<CandidateGroup>();
+  for (Index at = 0; !shares && at < candidates.size(); ++at) groups.push_back({{at}});
+
+  const auto run = [&](Index task) {
+    const CandidateGroup& group = groups[task / splits.size()];
+    const Index number = task % std::ssize(splits);
+    const Split& split = splits[number];
+    const auto known = foregone != nullptr ? foregone(data, split.train, split.test) : std::nullopt;
+    std::vector<char> is_delivered(group.positions.size());
+    const auto deliver = [&](Index at, Tested result) {
+      request.tested(group.positions[at], number, std::move(result));
+      is_delivered[at] = 1;
+      stage.advance();
+    };
+    const auto fit_some = [&](Index first, Index count) {
+      if (known) {
+        for (Index at = first; at < first + count; ++at)
+          deliver(at, {.prediction = known->prediction, .warnings = {known->reason}});
+      } else if (shares) {
+        fit_together(context, data, std::span(group.settings).subspan(first, count), split,
+                     [&](Index at, Tested result) { deliver(first + at, std::move(result)); });
+      } else if (candidates.foreign) {
+        deliver(0, candidates.foreign(group.positions[0], data, split));
+      } else {
+        deliver(0, fit_alone(context, data, candidates.settings[group.positions[0]], split));
+      }
+    };
+    const Index count = std::ssize(group.positions);
+    const std::exception_ptr of_all = failure_of([&] { fit_some(0, count); });
+    // One candidate's failure must not take the others with it.
+    for (Index at = 0; at < count && of_all; ++at) {
+      if (is_delivered[at] != 0) continue;
+      const std::exception_ptr error = count == 1 ? of_all : failure_of([&] { fit_some(at, 1); });
+      if (error && !request.keep_failures) std::rethrow_exception(error);
+      if (error) deliver(at, {.error = error});
+    }
+  };
+  const Index tasks = std::ssize(groups) * std::ssize(splits);
+  std::vector<Settings> firsts;
+  for (const CandidateGroup& group : groups) {
+    if (!candidates.foreign && tasks > 1) firsts.push_back(candidates.settings[group.positions[0]]);
   }
-  run_candidates(context, data, splits, candidates.settings, sink);
+  run_fits(context, tasks, fits_at_once(context, data, splits[0], firsts), run);
 }
 
 Candidates only(const Candidates& candidates, Index chosen) {
@@ -135,15 +167,16 @@ Scores evaluate(const Dataset& data, const Candidates& candidates, std::span<con
   std::mutex mutex;
   ScoreRequest scoring = request;
   scoring.tested = [&](Index candidate, Index split, Tested result) {
+    {
+      const std::scoped_lock lock(mutex);
+      if (result.error) return scores.failures.push_back({candidate, split, result.error});
+      if (result.stopped_short) ++scores.stopped_short[candidate];
+    }
     const std::vector<double> values = score_all(scores.metrics, truths[split], result.prediction);
     for (std::size_t m = 0; m < values.size(); ++m) scores.values[m](candidate, split) = values[m];
-    if (const std::scoped_lock lock(mutex); result.stopped_short) ++scores.stopped_short[candidate];
     if (request.tested) request.tested(candidate, split, std::move(result));
   };
-  fit_and_predict(context, data, candidates, splits, scoring, [&](Failure failure) {
-    const std::scoped_lock lock(mutex);
-    scores.failures.push_back(std::move(failure));
-  });
+  fit_and_predict(context, data, candidates, splits, scoring);
   std::ranges::sort(scores.failures, {}, [](const Failure& failure) {
     return std::pair(failure.candidate, failure.split);
   });

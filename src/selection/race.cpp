@@ -1,5 +1,3 @@
-#include "selection/race.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,8 +5,9 @@
 #include <map>
 
 #include "compute/rows.hpp"
-#include "models/candidates.hpp"
+#include "selection/fit.hpp"
 #include "selection/plan.hpp"
+#include "selection/search.hpp"
 #include "twinplane/text.hpp"
 
 namespace twinplane {

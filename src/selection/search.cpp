@@ -8,7 +8,6 @@
 #include "models/train.hpp"
 #include "selection/evaluate.hpp"
 #include "selection/plan.hpp"
-#include "selection/race.hpp"
 
 namespace twinplane {
 namespace {

@@ -5,9 +5,9 @@
 #include <mutex>
 
 #include "compute/message.hpp"
-#include "models/candidates.hpp"
 #include "models/twin/plan.hpp"
 #include "selection/evaluate.hpp"
+#include "selection/fit.hpp"
 #include "twinplane/text.hpp"
 
 namespace twinplane {
@@ -132,6 +132,12 @@ void Tester::test(const Candidates& candidates, double work_each, RoundScores& r
   const auto tested = [&](Index candidate, Index split, const Tested& result) {
     const Truth& truth = truths_[split];
     PointScores& point = round.points[first + candidate];
+    if (result.error) {
+      const std::scoped_lock lock(mutex);
+      if (!point.failure || split < point.failure->split)
+        point.failure = {candidate, split, result.error};
+      return;
+    }
     for (Index at = split * round.blocks_per_fold; const auto& block : blocks_[split]) {
       const double score = score_all({&round.scoring, 1}, truth.of_rows(block),
                                      pick_rows(result.prediction, block))[0];
@@ -147,14 +153,9 @@ void Tester::test(const Candidates& candidates, double work_each, RoundScores& r
     }
     stage_.advance(work_each / static_cast<double>(splits_.size()));
   };
-  const auto failed = [&](Failure failure) {
-    const std::scoped_lock lock(mutex);
-    std::optional<Failure>& known = round.points[first + failure.candidate].failure;
-    if (!known || failure.split < known->split) known = std::move(failure);
-  };
   try {
     fit_and_predict(context_, job_.data, settled, splits_,
-                    {.keep_failures = true, .allows_one_class = true, .tested = tested}, failed);
+                    {.keep_failures = true, .allows_one_class = true, .tested = tested});
   } catch (const Interrupted&) {
     if (!is_out_of_time_) throw;
   }

@@ -12,6 +12,7 @@
 #include "models/training_set.hpp"
 #include "models/twin/accumulator.hpp"
 #include "selection/copies.hpp"
+#include "selection/evaluate.hpp"
 #include "selection/search.hpp"
 #include "twinplane/error.hpp"
 
@@ -22,24 +23,19 @@ namespace {
 constexpr double kShareOfBudget = 0.6;
 
 /// Candidates that are solved from the same sums.
-struct Group {
-  std::vector<Index> positions{};
-  std::vector<Settings> settings{};
+struct Group : CandidateGroup {
   Index landmarks = 0;
   std::vector<TwinAccumulator> sums{};  ///< Of each split's test rows.
 };
 
-std::vector<Group> group_candidates(std::span<const Settings> candidates) {
+std::vector<Group> group_by_sums(std::span<const Settings> candidates) {
+  const auto solved_later = [](const Settings& one) {
+    require_streamable(one);
+    return TwinAccumulator::kSolvedLater;
+  };
   std::vector<Group> groups;
-  for (Index at = 0; at < std::ssize(candidates); ++at) {
-    require_streamable(candidates[at]);
-    auto group = std::ranges::find_if(groups, [&](const Group& known) {
-      return candidates[at].equals_apart_from(known.settings[0], TwinAccumulator::kSolvedLater);
-    });
-    if (group == groups.end()) group = groups.emplace(group);
-    group->positions.push_back(at);
-    group->settings.push_back(candidates[at]);
-  }
+  for (CandidateGroup& group : group_candidates(candidates, solved_later))
+    groups.push_back({std::move(group)});
   return groups;
 }
 
@@ -237,7 +233,7 @@ void require_streamable(const Settings& settings, const std::optional<Grid>& gri
 
 Model fit(Context& context, const RowStream& stream, const Settings& settings) {
   const RowSummary summary = summarise(context, stream, settings);
-  std::vector<Group> groups = group_candidates({&settings, 1});
+  std::vector<Group> groups = group_by_sums({&settings, 1});
   const bool cut = fit_landmarks_to_budget(context, stream, summary, groups, 1);
   start_sums(context, stream, summary, groups, 1);
   TwinAccumulator& sums = groups[0].sums[0];
@@ -268,7 +264,7 @@ StreamedSearch search_stream(Context& context, const RowStream& stream, const Se
     throw DataError("cross-validation needs two groups or more, and a class of two rows or more");
   const Index splits = folds * validation.repeats;
 
-  std::vector<Group> groups = group_candidates(points.candidates.settings);
+  std::vector<Group> groups = group_by_sums(points.candidates.settings);
   const bool cut = fit_landmarks_to_budget(context, stream, summary, groups, splits);
   start_sums(context, stream, summary, groups, splits);
   const StreamSplitter splitter(validation, folds, std::ssize(stream.labels.classes), stream.groups,

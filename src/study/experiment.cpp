@@ -8,7 +8,7 @@
 #include "compute/parallel.hpp"
 #include "compute/rows.hpp"
 #include "compute/stopwatch.hpp"
-#include "models/candidates.hpp"
+#include "selection/fit.hpp"
 #include "study/fold.hpp"
 
 namespace twinplane {
@@ -159,9 +159,7 @@ Evaluation Experiment::conclude(const RunOptions& run, std::string_view title) {
   inner.progress = {};
   const auto fold_at = [&](Index at) { return Fold(data_, plan_, space_, splits_[at], at, inner); };
   const GridPoints grid = fold_at(0).grid();
-  const int workers = grid.candidates.foreign
-                          ? 1
-                          : fits_at_once(context, data_, splits_[0], grid.candidates.settings);
+  const int workers = fits_at_once(context, data_, splits_[0], grid.candidates.settings);
 
   Stage stage(context, title, static_cast<double>(folds));
   std::vector<FoldRecord> done(folds);

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "models/candidates.hpp"
 #include "models/family.hpp"
 #include "support/data.hpp"
 #include "twinplane/error.hpp"
+#include "twinplane/selection.hpp"
 
 namespace twinplane::testing {
 namespace {
@@ -296,7 +296,7 @@ TEST(Machines, ASweepInLittleMemoryGivesWhatEachFitGives) {
             std::inner_product(values.data(), values.data() + values.size(), values.data(), 0.0) /
             values.cols();
       };
-      sweep(context, {train, test, candidates, [](Index, const Prediction&, bool) {}, observe});
+      sweep(context, {train, test, candidates, observe});
       return sums;
     };
     EXPECT_THAT(values_by(svm_trainer().sweep),

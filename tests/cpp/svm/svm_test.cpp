@@ -2,11 +2,11 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "models/candidates.hpp"
 #include "models/model_data.hpp"
 #include "support/data.hpp"
 #include "support/kernel.hpp"
 #include "support/simd.hpp"
+#include "support/sweep.hpp"
 #include "twinplane/error.hpp"
 
 namespace twinplane::testing {
@@ -263,20 +263,10 @@ TEST(Svm, ASweepGivesWhatEachFitGives) {
       candidates.push_back(svm({{"kernel", kernel}, {"C", C}, {"tol", 1e-6}}));
     }
   }
-  const auto plane_values = [&](bool share_work) {
-    Context context;
-    std::vector<Matrix> values(candidates.size());
-    const auto keep = [&](Index candidate, Index, Index, const Rule&, const Matrix& all, bool) {
-      values[candidate] = all;
-    };
-    run_candidates(context, data, splits, candidates, {[](const Outcome&) {}, {}, keep},
-                   share_work);
-    return values;
-  };
-  const std::vector<Matrix> shared = plane_values(true);
-  const std::vector<Matrix> plain = plane_values(false);
+  const auto shared = swept_values(data, splits[0], candidates, true);
+  const auto plain = swept_values(data, splits[0], candidates, false);
   for (std::size_t at = 0; at < candidates.size(); ++at) {
-    EXPECT_LT(max_difference(shared[at], plain[at]), 1e-3) << "candidate " << at;
+    EXPECT_LT(max_difference(shared[at].first, plain[at].first), 1e-3) << "candidate " << at;
   }
 }
 

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "compute/rows.hpp"
-#include "models/candidates.hpp"
 #include "support/data.hpp"
+#include "support/sweep.hpp"
 
 namespace twinplane::testing {
 namespace {
@@ -19,18 +19,9 @@ std::vector<Settings> grid_over(const Settings& base, std::span<const double> th
 void expect_the_plain_loop(const Dataset& data, std::span<const Settings> candidates,
                            double tolerance = 1e-6, const RunOptions& run = {}) {
   const Index rows = data.x.rows();
-  const std::vector<Split> splits{{index_range(20, rows), index_range(0, 20)}};
-  const auto outcomes = [&](bool share_work) {
-    std::vector<std::pair<Matrix, Rule>> found(candidates.size());
-    Context context(run);
-    const auto keep = [&](Index candidate, Index, Index, const Rule& rule, const Matrix& all,
-                          bool) { found[candidate] = {all, rule}; };
-    run_candidates(context, data, splits, candidates, {[](const Outcome&) {}, {}, keep},
-                   share_work);
-    return found;
-  };
-  const auto shared = outcomes(true);
-  const auto plain = outcomes(false);
+  const Split split{index_range(20, rows), index_range(0, 20)};
+  const auto shared = swept_values(data, split, candidates, true, run);
+  const auto plain = swept_values(data, split, candidates, false, run);
   for (std::size_t at = 0; at < candidates.size(); ++at) {
     ASSERT_LT(max_difference(shared[at].first, plain[at].first), tolerance) << at;
     for (std::size_t plane = 0; plane < plain[at].second.distances.size(); ++plane) {
