@@ -54,9 +54,11 @@ Preprocessing learn_preprocessing(const DataStats& stats, const Schema& schema,
 /// A name for each encoded column, be it in use or not, such as "age" or "colour=red".
 std::vector<std::string> feature_names(const Preprocessor& preprocessor, const Schema& schema);
 
-/// Leaves rows of this width as they are.
-inline Preprocessor identity_preprocessor(Index width) {
-  return {width, false, {}, std::vector<double>(width, 0), std::vector<double>(width, 1)};
+/// Leaves the values of rows of this width as they are. `used` is as in `Preprocessor`.
+inline Preprocessor identity_preprocessor(Index width, std::vector<std::int32_t> used = {}) {
+  const Index features = used.empty() ? width : std::ssize(used) + 1;
+  return {width,          false, {}, std::vector(features, 0.0), std::vector(features, 1.0),
+          std::move(used)};
 }
 
 }  // namespace twinplane

@@ -6,6 +6,7 @@
 
 #include "compute/linalg.hpp"
 #include "compute/parallel.hpp"
+#include "data/align.hpp"
 #include "data/column_set.hpp"
 #include "data/row_reader.hpp"
 #include "data/scaled_rows.hpp"
@@ -13,21 +14,9 @@
 namespace twinplane {
 namespace {
 
-bool is_mostly_empty(const Dataset& data, Index rows) {
+bool is_mostly_empty(const MatrixView& x, Index rows) {
   constexpr Index kAlwaysCheap = 1024;
-  return data.x.is_sparse() &&
-         data.x.cols() > std::max(kAlwaysCheap, rows * stored_values_per_row(data.x)) &&
-         std::ranges::none_of(data.schema.columns, &Column::is_text);
-}
-
-std::vector<std::int32_t> columns_in_use(const MatrixView& x, std::span<const Index> rows) {
-  ColumnSet used(x.cols());
-  used.add(0);  // An empty list would stand for all.
-  RowReader reader(x);
-  for (const Index row : rows) {
-    for (const Entry entry : reader.entries(row)) used.add(entry.column);
-  }
-  return used.rank();
+  return x.is_sparse() && x.cols() > std::max(kAlwaysCheap, rows * stored_values_per_row(x));
 }
 
 /// Whether sparse rows have one length, and lie so far apart that "auto" will surely leave them.
@@ -58,7 +47,7 @@ bool plainly_stays_as_it_is(Context& context, const Dataset& data, std::span<con
                             std::span<const double> weights, std::string_view scale) {
   const MatrixView& x = data.x;
   const bool may_be_normalised =
-      scale == "auto" && x.is_sparse() && !is_mostly_empty(data, std::ssize(rows));
+      scale == "auto" && x.is_sparse() && !is_mostly_empty(x, std::ssize(rows));
   if ((scale != "none" && !may_be_normalised) || data.schema.allows_missing ||
       4 * std::ssize(rows) < x.rows() ||
       std::ranges::any_of(data.schema.columns, &Column::is_text)) {
@@ -84,11 +73,23 @@ double sampled_values_per_row(const MatrixView& x, std::span<const Index> rows) 
 
 }  // namespace
 
+std::vector<std::int32_t> columns_in_use(const MatrixView& x, std::span<const Index> rows) {
+  if (!is_mostly_empty(x, std::ssize(rows))) return {};
+  ColumnSet used(x.cols());
+  used.add(0);  // An empty list would stand for all.
+  RowReader reader(x);
+  for (const Index row : rows) {
+    for (const Entry entry : reader.entries(row)) used.add(entry.column);
+  }
+  return used.rank();
+}
+
 Preprocessing learn_from_rows(Context& context, const Dataset& data, std::span<const Index> rows,
                               std::span<const double> weights, std::string_view scale,
                               std::optional<Norm> pooling, bool wants_moments) {
   std::vector<std::int32_t> used;
-  if (pooling && is_mostly_empty(data, std::ssize(rows))) used = columns_in_use(data.x, rows);
+  if (pooling && std::ranges::none_of(data.schema.columns, &Column::is_text))
+    used = columns_in_use(data.x, rows);
   const Index features = used.empty() ? data.x.cols() : std::ssize(used) + 1;
   Preprocessing learnt;
   if (!wants_moments && plainly_stays_as_it_is(context, data, rows, weights, scale)) {
@@ -101,9 +102,7 @@ Preprocessing learn_from_rows(Context& context, const Dataset& data, std::span<c
   } else {
     const Schema schema{.allows_missing = data.schema.allows_missing};
     for (const Index row : rows) require_finite(data.x, row, row + 1, schema.allows_missing);
-    Preprocessor narrowing = identity_preprocessor(features);
-    narrowing.inputs = data.x.cols();
-    narrowing.used = used;
+    const Preprocessor narrowing = identity_preprocessor(data.x.cols(), used);
     const std::vector<Index> all = index_range(0, std::ssize(rows));
     const SparseMatrix narrow =
         ScaledRows(data.x, {rows.begin(), rows.end()}, narrowing).sparse(context, all);
@@ -121,17 +120,8 @@ Preprocessing learn_from_rows(Context& context, const Dataset& data, std::span<c
 void spread_over_inputs(const Preprocessor& preprocessor, SparseMatrix& rows) {
   if (preprocessor.used.empty()) return;
   // The pooled feature is zero in training rows, and so in all that is made of them.
-  Index kept = 0;
-  for (Index row = 0, at = 0; row < rows.rows(); ++row) {
-    for (; at < rows.row_starts[row + 1]; ++at) {
-      if (rows.columns[at] == std::ssize(preprocessor.used)) continue;
-      rows.columns[kept] = preprocessor.used[rows.columns[at]];
-      rows.values[kept++] = rows.values[at];
-    }
-    rows.row_starts[row + 1] = kept;
-  }
-  rows.columns.resize(kept);
-  rows.values.resize(kept);
+  fit_to_width(rows, 0, std::ssize(preprocessor.used));
+  for (std::int32_t& column : rows.columns) column = preprocessor.used[column];
   rows.width = preprocessor.inputs;
 }
 

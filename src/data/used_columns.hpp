@@ -6,6 +6,9 @@
 
 namespace twinplane {
 
+/// The columns that `rows` of a sparse `x` use, if they leave most empty; and else none.
+std::vector<std::int32_t> columns_in_use(const MatrixView& x, std::span<const Index> rows);
+
 /// Learns the preprocessing from the chosen rows, with one weight for each. Given `pooling`, sparse
 /// rows that leave most columns empty get features only for those in use, so that all later work
 /// follows the data and not the largest index. Unless `wants_moments`, the summary may lack the

@@ -4,12 +4,12 @@
 #include <numeric>
 
 #include "data/cell_codes.hpp"
-#include "data/column_set.hpp"
 #include "data/row_reader.hpp"
+#include "data/used_columns.hpp"
 #include "format/body.hpp"
 #include "models/model_data.hpp"
 #include "models/storage.hpp"
-#include "models/training_set.hpp"
+#include "models/support.hpp"
 
 namespace twinplane {
 namespace {
@@ -41,51 +41,6 @@ Support foreign_support(const ForeignModel& foreign, std::span<const Contest> co
   return support;
 }
 
-/// A class's columns of the duals are its block, since its planes come in the order of the others.
-std::vector<CoefficientBlock> foreign_blocks(const ForeignModel& foreign,
-                                             std::span<const Contest> contests) {
-  std::vector<CoefficientBlock> blocks;
-  Index first = 0;
-  for (int k = 0; k < std::ssize(foreign.class_sizes); first += foreign.class_sizes[k++]) {
-    if (foreign.class_sizes[k] <= 0) continue;
-    CoefficientBlock block{first, {}, Matrix(foreign.duals.rows(), foreign.class_sizes[k])};
-    for (int plane = 0; plane < std::ssize(contests); ++plane) {
-      if (contests[plane].side(k) != 0) block.planes.push_back(plane);
-    }
-    for (Index row = 0; row < foreign.duals.rows(); ++row) {
-      std::ranges::copy(foreign.duals.row(row).subspan(first, foreign.class_sizes[k]),
-                        block.coefficients.row(row).begin());
-    }
-    blocks.push_back(std::move(block));
-  }
-  return blocks;
-}
-
-/// Numbers the columns of `vectors` as the features that the result makes of them. Of very many
-/// columns, only those in use are features.
-Preprocessor narrow_vectors(SparseMatrix& vectors) {
-  const Index inputs = vectors.width;
-  constexpr Index kAlwaysCheap = 1024;
-  if (inputs <= std::max(kAlwaysCheap, std::ssize(vectors.columns)))
-    return identity_preprocessor(inputs);
-  ColumnSet in_use(inputs);
-  in_use.add(0);
-  for (const std::int32_t column : vectors.columns) in_use.add(column);
-  std::vector<std::int32_t> used = in_use.rank();
-  for (std::int32_t& column : vectors.columns) column = in_use.rank_of(column);
-  vectors.width = std::ssize(used) + 1;
-  Preprocessor narrowing = identity_preprocessor(vectors.width);
-  narrowing.inputs = inputs;
-  narrowing.used = std::move(used);
-  return narrowing;
-}
-
-Rows stored_form(SparseMatrix vectors) {
-  const double cells = static_cast<double>(vectors.rows()) * vectors.width;
-  if (prefers_sparse(vectors.width, vectors.values.size() / std::max(1.0, cells))) return vectors;
-  return dense_copy(vectors);
-}
-
 Matrix weights_of(const Support& support, const SparseMatrix& vectors) {
   Matrix weights(std::ssize(support.planes), vectors.width, 0);
   for (Index plane = 0; plane < weights.rows(); ++plane) {
@@ -101,14 +56,18 @@ Matrix weights_of(const Support& support, const SparseMatrix& vectors) {
 }
 
 /// Sparse vectors get the form that predicts fastest. Returns what rows then pass through.
-Preprocessor prepare_vectors(ForeignModel& foreign, const Support& support) {
+Preprocessor prepare_vectors(Context& context, ForeignModel& foreign, const Support& support) {
   auto* vectors = std::get_if<SparseMatrix>(&foreign.vectors);
   if (vectors == nullptr || foreign.weights.size() > 0 ||
       vectors->rows() != std::ssize(support.rows) || vectors->width != foreign.features ||
       foreign.settings.word("kernel") == "precomputed") {
     return identity_preprocessor(foreign.features);
   }
-  Preprocessor preprocessor = narrow_vectors(*vectors);
+  const std::vector<Index> all = index_range(0, vectors->rows());
+  Preprocessor preprocessor =
+      identity_preprocessor(foreign.features, columns_in_use(*vectors, all));
+  if (!preprocessor.used.empty())
+    *vectors = ScaledRows(*vectors, preprocessor).sparse(context, all);
   // Weights are quicker, unless they are far more than the entries that they are made of.
   constexpr double kMostWeightsAnEntry = 10;
   const double weights = static_cast<double>(support.planes.size()) * vectors->width;
@@ -116,7 +75,9 @@ Preprocessor prepare_vectors(ForeignModel& foreign, const Support& support) {
       (vectors->rows() == 0 || weights <= kMostWeightsAnEntry * vectors->values.size())) {
     foreign.weights = weights_of(support, *vectors);
   }
-  foreign.vectors = stored_form(std::move(*vectors));
+  const double cells = std::max(1.0, static_cast<double>(vectors->rows()) * vectors->width);
+  if (!prefers_sparse(vectors->width, vectors->values.size() / cells))
+    foreign.vectors = dense_copy(*vectors);
   return preprocessor;
 }
 
@@ -130,17 +91,18 @@ Model import_model(ForeignModel foreign) {
   const std::vector<Contest> contests = list_contests(multiclass, groups);
   if (foreign.bias.size() != contests.size()) throw DataError("there must be one bias a plane");
 
+  Context context;
   Fit fit;
   const bool has_vectors = !foreign.class_sizes.empty();
   if (has_vectors) fit.support = foreign_support(foreign, contests);
-  Preprocessor preprocessor = prepare_vectors(foreign, fit.support);
+  Preprocessor preprocessor = prepare_vectors(context, foreign, fit.support);
   if (foreign.weights.size() > 0 || !has_vectors) {
     fit.planes = make_linear_planes(std::move(foreign.weights), std::move(foreign.bias));
     fit.support.vectors = std::move(foreign.vectors);
   } else {
     fit.planes.kernel = resolve_kernel(settings, {});
     fit.planes.bias = std::move(foreign.bias);
-    fit.planes.blocks = foreign_blocks(foreign, contests);
+    fit.planes.blocks = make_blocks(context, fit.support, groups);
     if (fit.planes.kernel.row().is_precomputed()) {
       fit.planes.precomputed_columns = fit.support.rows;
     } else {

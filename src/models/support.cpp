@@ -5,9 +5,7 @@
 #include "compute/parallel.hpp"
 
 namespace twinplane {
-namespace {
 
-// One block a class, holding the planes that its rows take part in; or one block if all do.
 std::vector<CoefficientBlock> make_blocks(Context& context, const Support& support, int classes) {
   std::vector<std::vector<int>> planes_of(classes);
   for (int p = 0; p < std::ssize(support.planes); ++p) {
@@ -41,8 +39,6 @@ std::vector<CoefficientBlock> make_blocks(Context& context, const Support& suppo
   });
   return blocks;
 }
-
-}  // namespace
 
 Support collect_support(const TrainingSet& set, std::vector<PlaneDuals> planes) {
   constexpr Index kUnused = -1;

@@ -181,11 +181,9 @@ Lattice::Point Lattice::at(const Position& position) {
     if (!axis.is_relative) continue;
     const std::string scaling =
         fmt::format("{} {}", point.settings.word("scale"), point.settings.word("kernel"));
-    auto known = std::ranges::find(gamma_by_scaling_, scaling, [](auto& one) { return one.first; });
-    if (known == gamma_by_scaling_.end()) {
-      known = gamma_by_scaling_.emplace(known, scaling, automatic_gamma_(point.settings));
-    }
-    value = number_of(value) * known->second;
+    if (!gamma_by_scaling_.contains(scaling))
+      gamma_by_scaling_[scaling] = automatic_gamma_(point.settings);
+    value = number_of(value) * gamma_by_scaling_[scaling];
     point.settings = point.settings.with(axis.option, value);
   }
   return point;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -74,7 +74,7 @@ class Lattice {
   Settings settings_;
   std::vector<Scale> axes_;
   AutomaticGamma automatic_gamma_;
-  std::vector<std::pair<std::string, double>> gamma_by_scaling_;
+  std::map<std::string, double> gamma_by_scaling_;
 };
 
 /// The points of whole grids, and the `MethodChoice` of each.

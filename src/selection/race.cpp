@@ -135,7 +135,7 @@ class Race {
       candidates.settings.push_back(job_.competing(entries_[entry].settings));
       fields_.back().push_back(entry);
     }
-    tester.test(candidates, work_each, rounds_.back());
+    tester.test(std::move(candidates), work_each, rounds_.back());
   }
 
   /// What a point must gain over the untuned model to be preferred to it.

@@ -12,23 +12,13 @@
 namespace twinplane {
 namespace {
 
-/// The candidates in that order, as they compete.
-Candidates in_order(const SearchJob& job, const Candidates& all, std::span<const Index> order,
-                    bool is_tuning) {
-  if (all.foreign) return all;
-  Candidates ordered;
-  for (const Index point : order) {
-    const bool keeps_calibration = !is_tuning && all.settings[point].flag("calibrate");
-    ordered.settings.push_back(keeps_calibration ? all.settings[point]
-                                                 : job.competing(all.settings[point]));
-  }
-  return ordered;
-}
-
 /// The untuned model goes first, so that a search that is cut short has tried it.
 Search search_whole(const SearchJob& job, const GridPoints& grid, std::vector<Split> splits,
                     bool is_tuning) {
-  const Candidates& candidates = grid.candidates;
+  Candidates candidates = grid.candidates;
+  for (Settings& one : candidates.settings) {
+    if (is_tuning || !one.flag("calibrate")) one = job.competing(one);
+  }
   std::vector<Index> order = index_range(0, candidates.size());
   if (!grid.distances.empty())
     std::ranges::stable_sort(order, {}, [&](Index at) { return grid.distances[at]; });
@@ -36,7 +26,10 @@ Search search_whole(const SearchJob& job, const GridPoints& grid, std::vector<Sp
   Tester tester(job, is_tuning ? "tuning" : "cross-validating", candidates.size(), is_tuning);
   const Index repeats = job.validation.splits.empty() ? job.validation.repeats : 1;
   RoundScores round = tester.begin_round(std::move(splits), repeats, candidates.size());
-  tester.test(in_order(job, candidates, order, is_tuning), 1, round);
+  Candidates ordered = candidates;
+  for (Index at = 0; at < std::ssize(ordered.settings); ++at)
+    ordered.settings[at] = candidates.settings[order[at]];
+  tester.test(std::move(ordered), 1, round);
   std::vector<PointScores> as_listed(order.size());
   for (std::size_t at = 0; at < order.size(); ++at)
     as_listed[order[at]] = std::move(round.points[at]);
@@ -48,8 +41,7 @@ Search search_whole(const SearchJob& job, const GridPoints& grid, std::vector<Sp
     const bool is_tried = best >= 0 && round.points[order[0]].tested > 0;
     if (!is_tried || !round.is_beaten(order[0], best)) best = order[0];
   }
-  Search search = tester.describe(
-      round, best, in_order(job, only(candidates, best), std::vector<Index>{0}, is_tuning));
+  Search search = tester.describe(round, best, only(candidates, best));
   list_trials(grid, round, job.run.spelling, search);
   if (tester.is_out_of_time()) {
     search.warnings.push_back(fmt::format(

@@ -119,14 +119,13 @@ RoundScores Tester::begin_round(std::vector<Split> splits, Index repeats, Index 
   return round;
 }
 
-void Tester::test(const Candidates& candidates, double work_each, RoundScores& round) {
+void Tester::test(Candidates candidates, double work_each, RoundScores& round) {
   const Index first = std::ssize(round.points);
   for (Index added = 0; added < candidates.size(); ++added) {
     PointScores& point = round.add_point();
     if (keeps_confusions_) point.confusion = Matrix(truth_.classes, truth_.classes, 0);
   }
-  Candidates settled = candidates;
-  job_.settle(settled.settings);
+  job_.settle(candidates.settings);
 
   std::mutex mutex;
   const auto tested = [&](Index candidate, Index split, const Tested& result) {
@@ -154,7 +153,7 @@ void Tester::test(const Candidates& candidates, double work_each, RoundScores& r
     stage_.advance(work_each / static_cast<double>(splits_.size()));
   };
   try {
-    fit_and_predict(context_, job_.data, settled, splits_,
+    fit_and_predict(context_, job_.data, candidates, splits_,
                     {.keep_failures = true, .allows_one_class = true, .tested = tested});
   } catch (const Interrupted&) {
     if (!is_out_of_time_) throw;

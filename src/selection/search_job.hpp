@@ -40,7 +40,7 @@ class Tester {
   /// Starts on new folds, for about so many points.
   RoundScores begin_round(std::vector<Split> splits, Index repeats, Index points);
   /// Adds the candidates to `round`, which is the latest begun. The first are fitted first.
-  void test(const Candidates& candidates, double work_each, RoundScores& round);
+  void test(Candidates candidates, double work_each, RoundScores& round);
   void skip(double work);
   /// Whether the time limit has ended the search. Nothing more is then tested.
   bool is_out_of_time() const { return is_out_of_time_; }
