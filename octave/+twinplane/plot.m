@@ -168,13 +168,10 @@ function entries = draw_curves(ax, geometry)
     if strcmp(curve.role, 'epoch')
       colour = 1 - (0.3 + 0.7 * curve.weight) * [0.16 0.63 1];
     end
-    if curve.owner > 0
-      colour = geometry.classes(curve.owner).colour;
-    end
-    % The classes' curves have their colours, so one entry serves them all.
     name = curve.name;
     if curve.owner > 0
-      name = curve.role;
+      colour = geometry.classes(curve.owner).colour;
+      name = curve.role;  % The classes' curves have their colours, so one entry serves them all.
     end
     handle = draw(ax, curve.points, 'LineStyle', styles.(curve.role), 'LineWidth', 1.5, ...
                   'Color', colour);
@@ -205,14 +202,9 @@ end
 function text = plain(ax, text)
 % Text as the toolkit needs it. Octave pastes text into gnuplot's commands unescaped,
 % where a quote would end it and a backquote would run a program.
-  if uses_gnuplot(ax)
+  if exist('OCTAVE_VERSION', 'builtin') && strcmp(graphics_toolkit(ancestor(ax, 'figure')), 'gnuplot')
     for special = ['\"`@' char(10)]
       text = strrep(text, special, sprintf('\\%03o', special));
     end
   end
-end
-
-function answer = uses_gnuplot(ax)
-  answer = exist('OCTAVE_VERSION', 'builtin') && ...
-           strcmp(graphics_toolkit(ancestor(ax, 'figure')), 'gnuplot');
 end

@@ -1,8 +1,11 @@
 #include "arrays.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <memory>
+#include <span>
 
 #include "twinplane/error.hpp"
 
@@ -21,19 +24,15 @@ bool is_text(const mxArray* array) {
 }
 
 std::string describe(const mxArray* array) {
-  std::string shape;
-  for (const auto extent : std::span(mxGetDimensions(array), mxGetNumberOfDimensions(array))) {
-    shape += fmt::format("{}{}", shape.empty() ? "" : "x", extent);
-  }
-  return fmt::format("a {} {}{}", shape, mxIsComplex(array) ? "complex " : "",
+  const std::span shape(mxGetDimensions(array), mxGetNumberOfDimensions(array));
+  return fmt::format("a {} {}{}", fmt::join(shape, "x"), mxIsComplex(array) ? "complex " : "",
                      mxGetClassName(array));
 }
 
-mxArray* call_host(const char* function, std::initializer_list<const mxArray*> arguments) {
-  std::vector<mxArray*> inputs;
-  for (const mxArray* argument : arguments) inputs.push_back(const_cast<mxArray*>(argument));
+mxArray* call_host(const char* function, std::vector<const mxArray*> arguments) {
   mxArray* result = nullptr;
-  mexCallMATLAB(1, &result, static_cast<int>(inputs.size()), inputs.data(), function);
+  mexCallMATLAB(1, &result, static_cast<int>(arguments.size()),
+                const_cast<mxArray**>(arguments.data()), function);
   return result;
 }
 
@@ -75,36 +74,32 @@ std::string to_text(const mxArray* array, std::string_view what) {
 }
 
 std::vector<double> to_numbers(const mxArray* array) {
-  if (mxIsSparse(array)) array = call_host("full", {array});
   return with_elements(array, [&](const auto* elements) {
     return std::vector<double>(elements, elements + size_of(array));
   });
 }
 
-mxArray* make_struct(const Fields& fields) {
-  return make_structs(1, [&](Index) { return fields; });
+mxArray* make(const Value& value) {
+  if (const auto* flag = value.as<bool>()) return mxCreateLogicalScalar(*flag);
+  if (const auto* number = value.as<double>()) return mxCreateDoubleScalar(*number);
+  if (const auto* word = value.as<std::string>()) return make_text(*word);
+  const auto* numbers = value.as<PerClass>();
+  if (numbers == nullptr) return make_empty();
+  mxArray* cells = mxCreateCellMatrix(numbers->size(), 2);
+  for (Index row = 0; const auto& [label, number] : *numbers) {
+    mxSetCell(cells, row, make(label));
+    mxSetCell(cells, std::ssize(*numbers) + row++, make(number));
+  }
+  return cells;
 }
 
-mxArray* make_empty() { return mxCreateDoubleMatrix(0, 0, mxREAL); }
-mxArray* make_number(double number) { return mxCreateDoubleScalar(number); }
-mxArray* make_text(std::string_view text) { return mxCreateString(std::string(text).c_str()); }
+mxArray* make(const std::vector<std::string>& texts) { return make_cells(texts); }
 
-mxArray* make_texts(std::span<const std::string> texts) {
-  return make_cells(std::ssize(texts), [&](Index at) { return make_text(texts[at]); });
-}
-
-mxArray* make_row(std::span<const double> numbers) {
+mxArray* make(const std::vector<double>& numbers) {
   return make_matrix(1, std::ssize(numbers), [&](Index, Index at) { return numbers[at]; });
 }
 
-mxArray* make_matrix(const Matrix& matrix) {
-  return make_matrix(matrix.rows(), matrix.cols(), matrix);
-}
-
-mxArray* make_transposed(const Matrix& matrix) {
-  return make_matrix(matrix.cols(), matrix.rows(),
-                     [&](Index row, Index column) { return matrix(column, row); });
-}
+mxArray* make(const Matrix& matrix) { return make_matrix(matrix.rows(), matrix.cols(), matrix); }
 
 // The host's compressed columns are the compressed rows of the transpose.
 mxArray* make_transposed(const SparseMatrix& matrix) {
@@ -116,9 +111,17 @@ mxArray* make_transposed(const SparseMatrix& matrix) {
   return array;
 }
 
-mxArray* make_matrix(const Rows& rows) {
-  if (const auto* dense = std::get_if<Matrix>(&rows)) return make_matrix(*dense);
+mxArray* make(const Rows& rows) {
+  if (const auto* dense = std::get_if<Matrix>(&rows)) return make(*dense);
   return call_host("transpose", {make_transposed(std::get<SparseMatrix>(rows))});
 }
+
+mxArray* make(const Options& options) {
+  Fields fields;
+  for (const auto& [name, value] : options) fields.emplace_back(name, value);
+  return make(fields);
+}
+
+mxArray* make(const Fields& fields) { return make_structs(std::span(&fields, 1), std::identity()); }
 
 }  // namespace twinplane::mex

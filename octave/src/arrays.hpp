@@ -2,23 +2,20 @@
 
 #include <mex.h>
 
-#include <algorithm>
+#include <array>
 #include <cstdint>
-#include <span>
+#include <functional>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "twinplane/matrix.hpp"
+#include "twinplane/settings.hpp"
 
 // Reading and making the host's arrays. The host frees what a call made and did not return.
 namespace twinplane::mex {
 
 inline Index rows_of(const mxArray* array) { return static_cast<Index>(mxGetM(array)); }
 inline Index columns_of(const mxArray* array) { return static_cast<Index>(mxGetN(array)); }
-inline Index size_of(const mxArray* array) {
-  return static_cast<Index>(mxGetNumberOfElements(array));
-}
+inline Index size_of(const mxArray* array) { return rows_of(array) * columns_of(array); }
 
 /// Whether it holds real numbers or logicals.
 bool is_real(const mxArray* array);
@@ -29,7 +26,7 @@ bool is_text(const mxArray* array);
 std::string describe(const mxArray* array);
 
 /// The result of one of the host's functions.
-mxArray* call_host(const char* function, std::initializer_list<const mxArray*> arguments);
+mxArray* call_host(const char* function, std::vector<const mxArray*> arguments);
 /// `array` with MATLAB's "strings" as text, at any depth: one as characters, and several as cells.
 const mxArray* without_strings(const mxArray* array);
 /// Never null.
@@ -40,9 +37,8 @@ std::string to_text(const mxArray* array, std::string_view what);
 std::vector<double> to_numbers(const mxArray* array);
 
 /// `use(elements)`, with a pointer of the right type, for an array that `is_real`.
-template <class Use>
-auto with_elements(const mxArray* array, const Use& use) {
-  const void* data = mxGetData(array);
+auto with_elements(const mxArray* array, const auto& use) {
+  const void* data = mxGetData(mxIsSparse(array) ? call_host("full", {array}) : array);
   // clang-format off
   switch (mxGetClassID(array)) {
     case mxDOUBLE_CLASS: return use(static_cast<const double*>(data));
@@ -59,56 +55,77 @@ auto with_elements(const mxArray* array, const Use& use) {
   // clang-format on
 }
 
+struct Field;
+using Fields = std::vector<Field>;
+
+inline mxArray* make(mxArray* array) { return array; }
+/// A number, a logical, text, `{label, value; …}`, or an empty matrix.
+mxArray* make(const Value& value);
+mxArray* make(std::convertible_to<Value> auto value) { return make(Value(std::move(value))); }
+/// A column of cells.
+mxArray* make(const std::vector<std::string>& texts);
+/// A row.
+mxArray* make(const std::vector<double>& numbers);
+mxArray* make(const Matrix& matrix);
+mxArray* make(const Rows& rows);
+/// These two are structs.
+mxArray* make(const Options& options);
+mxArray* make(const Fields& fields);
+mxArray* make_transposed(const SparseMatrix& matrix);
+inline mxArray* make_empty() { return mxCreateDoubleMatrix(0, 0, mxREAL); }
+inline mxArray* make_text(std::string_view text) {
+  return mxCreateString(std::string(text).c_str());
+}
+
+/// One field of a struct, made from anything that `make` takes.
+struct Field {
+  Field(std::string_view field, const auto& content) : name(field), value(make(content)) {}
+  Field(std::string_view field, std::string_view text) : name(field), value(make_text(text)) {}
+
+  std::string name;
+  mxArray* value;
+};
+
 /// A matrix of doubles whose elements are `element(row, column)`.
 mxArray* make_matrix(Index rows, Index columns, const auto& element) {
   mxArray* array = mxCreateUninitNumericMatrix(rows, columns, mxDOUBLE_CLASS, mxREAL);
   double* out = mxGetPr(array);
-  constexpr Index kStrip = 256;  // Rows that stay in the cache while their columns are read.
-  for (Index first = 0; first < rows; first += kStrip) {
-    const Index end = std::min(rows, first + kStrip);
-    for (Index column = 0; column < columns; ++column) {
-      for (Index row = first; row < end; ++row) out[column * rows + row] = element(row, column);
-    }
+  for (Index row = 0; row < rows; ++row) {
+    for (Index column = 0; column < columns; ++column)
+      out[column * rows + row] = element(row, column);
   }
   return array;
 }
 
-/// A column of cells that hold `element(row)`.
-mxArray* make_cells(Index rows, const auto& element) {
-  mxArray* cells = mxCreateCellMatrix(rows, 1);
-  for (Index row = 0; row < rows; ++row) mxSetCell(cells, row, element(row));
-  return cells;
-}
-
-using Fields = std::vector<std::pair<std::string, mxArray*>>;
-
-mxArray* make_struct(const Fields& fields);
-
-/// A column of structs with the fields `fields(row)`, which have the same names in each row.
-mxArray* make_structs(Index rows, const auto& fields) {
-  mxArray* structs = mxCreateStructMatrix(rows, 1, 0, nullptr);
-  for (Index row = 0; row < rows; ++row) {
-    for (const auto& [name, value] : Fields(fields(row))) {
-      if (row == 0) mxAddField(structs, name.c_str());
-      mxSetField(structs, row, name.c_str(), value);
-    }
-  }
-  return structs;
+/// A matrix with a row for each item, and a column for each function of it.
+mxArray* make_columns(const auto& items, const auto&... numbers) {
+  return make_matrix(std::ssize(items), sizeof...(numbers), [&](Index row, Index column) {
+    return std::array{static_cast<double>(std::invoke(numbers, items[row]))...}[column];
+  });
 }
 
 /// Positions from 0 as a column of indices from 1.
 mxArray* make_indices(const auto& positions) {
-  return make_matrix(std::ssize(positions), 1, [&](Index at, Index) { return positions[at] + 1; });
+  return make_columns(positions, [](Index position) { return position + 1; });
 }
 
-mxArray* make_empty();
-mxArray* make_number(double number);
-mxArray* make_text(std::string_view text);
-mxArray* make_texts(std::span<const std::string> texts);
-mxArray* make_row(std::span<const double> numbers);
-mxArray* make_matrix(const Matrix& matrix);
-mxArray* make_transposed(const Matrix& matrix);
-mxArray* make_transposed(const SparseMatrix& matrix);
-mxArray* make_matrix(const Rows& rows);
+/// A column with a cell for each item.
+mxArray* make_cells(const auto& items) {
+  mxArray* cells = mxCreateCellMatrix(items.size(), 1);
+  for (Index row = 0; const auto& item : items) mxSetCell(cells, row++, make(item));
+  return cells;
+}
+
+/// A column of structs with the fields `describe(item)`, which have the same names in each row.
+mxArray* make_structs(const auto& items, const auto& describe) {
+  mxArray* structs = mxCreateStructMatrix(items.size(), 1, 0, nullptr);
+  for (Index row = 0; row < std::ssize(items); ++row) {
+    for (const Field& field : describe(items[row])) {
+      if (row == 0) mxAddField(structs, field.name.c_str());
+      mxSetField(structs, row, field.name.c_str(), field.value);
+    }
+  }
+  return structs;
+}
 
 }  // namespace twinplane::mex

@@ -4,7 +4,6 @@
 
 #include "data.hpp"
 #include "results.hpp"
-#include "twinplane/error.hpp"
 #include "twinplane/files.hpp"
 #include "twinplane/method_table.hpp"
 #include "twinplane/option_table.hpp"
@@ -13,18 +12,12 @@
 namespace twinplane::mex {
 namespace {
 
-RunOptions take_run(const Call& call, CallOptions& options, bool fits) {
-  RunOptions run = options.take_run(fits);
-  run.interrupted = call.interrupted;
-  return run;
-}
-
 /// X, y and options. A one-class model needs no y, so the options may start in its place.
 struct Lesson {
   Lesson(const Call& call, bool has_folds)
       : y(starts_options(call.arguments[1]) ? nullptr : call.arguments[1]),
         options(call.arguments.subspan(y != nullptr ? 2 : 1)),
-        run(take_run(call, options, true)),
+        run(options.take_run(true)),
         data(to_rows(call.arguments[0], run)) {
     if (y == nullptr) y = make_empty();
     if (const mxArray* weights = options.take("weights")) {
@@ -47,8 +40,7 @@ struct Lesson {
   /// A classifier's are in the type of y.
   mxArray* classes(Task task) const {
     if (task == Task::classify) return make_classes(y, data.labels);
-    return task == Task::novelty ? make_texts(std::vector<std::string>{"outlier", "normal"})
-                                 : make_empty();
+    return task == Task::novelty ? make_cells(std::array{"outlier", "normal"}) : make_empty();
   }
 
   const mxArray* y;
@@ -91,30 +83,28 @@ void search_command(Call& call, bool tunes) {
       search(lesson.data, tunes ? SearchSpace(methods) : Candidates{.settings = {first}},
              validation, lesson.run);
   warn_of(call, found.warnings);
-  Fields fields =
-      tunes ? describe_tuning(found, fit_model(call, lesson, found.settings)) : Fields();
-  std::ranges::copy(describe_scores(found, lesson.classes(first.task())),
-                    std::back_inserter(fields));
-  call.outputs = {make_struct(fields)};
+  mxArray* model = tunes ? fit_model(call, lesson, found.settings) : nullptr;
+  call.outputs = {make_search(found, lesson.classes(first.task()), model)};
 }
 
-struct Query {
-  Model model;
-  RunOptions run;
-  Dataset rows;
-};
+Model to_model(const mxArray* bytes) {
+  if (!mxIsUint8(bytes) || mxIsEmpty(bytes)) {
+    throw DataError("the field bytes of the model was changed; train or load the model again");
+  }
+  return from_bytes({static_cast<const char*>(mxGetData(bytes)), mxGetNumberOfElements(bytes)});
+}
 
 /// A model, X, and options.
-Query read_query(const Call& call) {
+std::tuple<Model, Dataset, RunOptions> read_query(const Call& call) {
   CallOptions options(call.arguments.subspan(2));
-  const RunOptions run = take_run(call, options, false);
+  const RunOptions run = options.take_run(false);
   options.require_all_taken();
   const Model model = to_model(call.arguments[0]);
-  return {model, run, to_rows_for(model, call.arguments[1], run)};
+  return {model, to_rows_for(model, call.arguments[1], run), run};
 }
 
 void predict_command(Call& call) {
-  const auto [model, run, rows] = read_query(call);
+  const auto [model, rows, run] = read_query(call);
   if (call.wanted_outputs > 1 && model.task() == Task::regress) {
     throw OptionError("a regression has one output, the predicted values");
   }
@@ -124,26 +114,22 @@ void predict_command(Call& call) {
                     model.settings().has("calibrate") ? "; train it with 'calibrate', true" : ""));
   }
   const Prediction prediction = model.evaluate(rows.x, run);
-  const auto value = [&](Index row, Index) { return prediction.values[row]; };
-  call.outputs = {model.task() == Task::regress ? make_matrix(rows.x.rows(), 1, value)
+  call.outputs = {model.task() == Task::regress ? make_columns(prediction.values, std::identity())
                                                 : make_indices(prediction.classes)};
-  if (call.wanted_outputs > 1) call.outputs.push_back(make_matrix(prediction.scores));
-  if (call.wanted_outputs > 2) call.outputs.push_back(make_matrix(prediction.probabilities));
+  if (call.wanted_outputs > 1) call.outputs.push_back(make(prediction.scores));
+  if (call.wanted_outputs > 2) call.outputs.push_back(make(prediction.probabilities));
 }
 
 void plane_values_command(Call& call) {
-  const auto [model, run, rows] = read_query(call);
-  call.outputs = {make_matrix(model.plane_values(rows.x, run))};
+  const auto [model, rows, run] = read_query(call);
+  call.outputs = {make(model.plane_values(rows.x, run))};
 }
 
 void save_command(Call& call) { save(to_model(call.arguments[0]), to_path(call.arguments[1])); }
 
 void load_command(Call& call) {
   const Model model = load(to_path(call.arguments[0]));
-  call.outputs = {make_model(
-      model,
-      model.classes().empty() ? make_empty() : make_classes(model.classes(), model.label_kind()),
-      make_matrix(model.support_vectors()))};
+  call.outputs = {make_model(model, make_classes(model), make(model.support_vectors()))};
 }
 
 std::vector<std::string> to_columns(const mxArray* columns) {
@@ -160,7 +146,7 @@ std::vector<std::string> to_columns(const mxArray* columns) {
 
 void plot_command(Call& call) {
   CallOptions options(call.arguments.subspan(3));
-  const RunOptions run = take_run(call, options, false);
+  const RunOptions run = options.take_run(false);
   PlotOptions plot;
   if (const mxArray* columns = options.take("columns")) plot.columns = to_columns(columns);
   options.require_all_taken();
@@ -172,22 +158,19 @@ void plot_command(Call& call) {
 }
 
 void methods_command(Call& call) {
-  const auto methods = method_table();
-  call.outputs = {make_structs(std::ssize(methods), [&](Index at) {
-    return Fields{{"name", make_text(methods[at].name)},
-                  {"summary", make_text(methods[at].summary)}};
+  call.outputs = {make_structs(method_table(), [](const MethodRow& row) {
+    return Fields{{"name", row.name}, {"summary", row.summary}};
   })};
 }
 
 void options_command(Call& call) {
   const Settings settings = CallOptions(call.arguments).take_settings();
-  const Options options = settings.options();
-  call.outputs = {make_structs(std::ssize(options), [&](Index at) {
-    const OptionRow& row = *find_option(settings.family(), options[at].first);
-    return Fields{{"name", make_text(row.name)},
-                  {"default", make_value(options[at].second)},
-                  {"values", make_text(row.describe_values())},
-                  {"help", make_text(row.help)}};
+  call.outputs = {make_structs(settings.options(), [&](const auto& option) {
+    const OptionRow& row = *find_option(settings.family(), option.first);
+    return Fields{{"name", row.name},
+                  {"default", option.second},
+                  {"values", row.describe_values()},
+                  {"help", row.help}};
   })};
 }
 

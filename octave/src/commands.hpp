@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "options.hpp"
 
 namespace twinplane::mex {
@@ -16,7 +14,6 @@ struct HostMessage {
 struct Call {
   Arguments arguments;  ///< After the function's name. A model stands there as its `bytes`.
   int wanted_outputs = 0;
-  std::function<bool()> interrupted;
   std::vector<mxArray*> outputs{};
   std::vector<HostMessage> warnings{};
 };

@@ -27,6 +27,6 @@ std::string to_label(const mxArray* label, std::string_view what);
 mxArray* make_classes(const mxArray* y, const Labels& labels);
 
 /// A column of the classes of a model file: doubles, logicals or cells of text.
-mxArray* make_classes(std::span<const std::string> classes, LabelKind kind);
+mxArray* make_classes(const Model& model);
 
 }  // namespace twinplane::mex

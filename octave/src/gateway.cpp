@@ -14,17 +14,14 @@
 #endif
 
 namespace twinplane::mex {
-namespace {
 
 #ifdef TWINPLANE_OCTAVE
 bool is_interrupted() { return octave_interrupt_state > 0; }
-/// Throws Octave's own exception, so it must not be called on the library's threads.
-void answer_interrupt() { octave_quit(); }
 #else
-// MATLAB documents no way to see Ctrl-C.
-bool is_interrupted() { return false; }
-void answer_interrupt() {}
+bool is_interrupted() { return false; }  // MATLAB documents no way to see Ctrl-C.
 #endif
+
+namespace {
 
 /// Calls the host's `error` or `warning`. `mexErrMsgIdAndTxt` would put this file's name first.
 void tell_host(const char* function, std::string_view command, const HostMessage& message) {
@@ -68,9 +65,11 @@ void serve(std::span<mxArray*> outputs, int wanted_outputs, Arguments given) {
   const Arguments arguments(plain);
   const bool is_named = !arguments.empty() && is_text(arguments[0]);
   const std::string command = is_named ? to_text(arguments[0], "the command") : "gateway";
-  Call call{arguments.subspan(is_named ? 1 : 0), wanted_outputs, is_interrupted};
+  Call call{arguments.subspan(is_named ? 1 : 0), wanted_outputs};
   const std::optional<HostMessage> error = attempt(command, call);
-  answer_interrupt();
+#ifdef TWINPLANE_OCTAVE
+  octave_quit();  // It throws Octave's own exception, which must not pass through the library.
+#endif
   if (error) tell_host("error", command, *error);
   for (const HostMessage& warning : call.warnings) tell_host("warning", command, warning);
   std::copy_n(call.outputs.begin(), std::min(outputs.size(), call.outputs.size()), outputs.begin());

@@ -5,8 +5,6 @@
 #include <cmath>
 
 #include "data.hpp"
-#include "twinplane/active_options.hpp"
-#include "twinplane/error.hpp"
 #include "twinplane/method_table.hpp"
 #include "twinplane/option_table.hpp"
 #include "twinplane/text.hpp"
@@ -45,14 +43,11 @@ std::vector<Value> to_values(const OptionRow& row, const mxArray* array, bool in
   return values;
 }
 
-bool is_per_class(const OptionRow& row, const mxArray* value) {
-  return row.domain.per_class && mxIsCell(value) && columns_of(value) == 2 &&
-         is_real(cell_at(value, rows_of(value)));
-}
-
 /// One axis for a plain value, or one for each row of `{label, values; …}`.
 Grid to_axes(const OptionRow& row, const mxArray* value) {
-  if (!is_per_class(row, value)) return {{std::string(row.name), to_values(row, value)}};
+  const bool is_per_class = row.domain.per_class && mxIsCell(value) && columns_of(value) == 2 &&
+                            is_real(cell_at(value, rows_of(value)));
+  if (!is_per_class) return {{std::string(row.name), to_values(row, value)}};
   Grid axes;
   for (Index at = 0; at < rows_of(value); ++at) {
     const std::string label = to_label(cell_at(value, at), row.name);
@@ -70,40 +65,33 @@ Grid to_axes(const OptionRow& row, const mxArray* value) {
 CallOptions::CallOptions(Arguments arguments) {
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     const mxArray* argument = arguments[at];
-    if (mxIsStruct(argument)) {
-      if (size_of(argument) != 1) {
+    if (!mxIsStruct(argument)) {
+      const std::string name = to_text(argument, "the name of an option");
+      if (++at == arguments.size()) {
         throw OptionError(fmt::format(
-            "options must be in one struct, not {}; inside struct(), a cell needs double braces",
-            describe(argument)));
+            "the option '{}' has no value; options are name-value pairs, or a struct", name));
       }
-      for (int field = 0; field < mxGetNumberOfFields(argument); ++field) {
-        const mxArray* value = mxGetFieldByNumber(argument, 0, field);
-        add(mxGetFieldNameByNumber(argument, field), value != nullptr ? value : make_empty());
-      }
-      continue;
-    }
-    std::string name = to_text(argument, "the name of an option");
-    if (++at == arguments.size()) {
+      given_.emplace_back(name, arguments[at]);
+    } else if (size_of(argument) != 1) {
       throw OptionError(fmt::format(
-          "the option '{}' has no value; options are name-value pairs, or a struct", name));
+          "options must be in one struct, not {}; inside struct(), a cell needs double braces",
+          describe(argument)));
+    } else {
+      for (int field = 0; field < mxGetNumberOfFields(argument); ++field) {
+        given_.emplace_back(mxGetFieldNameByNumber(argument, field),
+                            mxGetFieldByNumber(argument, 0, field));
+      }
     }
-    add(std::move(name), arguments[at]);
   }
-}
-
-void CallOptions::add(std::string name, const mxArray* value) {
-  std::erase_if(given_, [&](const auto& earlier) { return same_name(earlier.first, name); });
-  given_.emplace_back(std::move(name), value);
 }
 
 const mxArray* CallOptions::take(std::string_view name) {
   known_.emplace_back(name);
-  const auto found = std::ranges::find_if(
-      given_, [&](const auto& option) { return same_name(option.first, name); });
-  if (found == given_.end()) return nullptr;
-  const mxArray* value = found->second;
-  given_.erase(found);
-  return mxIsEmpty(value) ? nullptr : value;
+  const mxArray* value = nullptr;
+  const auto has_name = [&](const auto& option) { return same_name(option.first, name); };
+  for (const auto& option : given_) value = has_name(option) ? option.second : value;
+  std::erase_if(given_, has_name);
+  return value == nullptr || mxIsEmpty(value) ? nullptr : value;
 }
 
 double CallOptions::take_number(std::string_view name, double fallback, bool whole) {
@@ -118,12 +106,11 @@ double CallOptions::take_number(std::string_view name, double fallback, bool who
 }
 
 RunOptions CallOptions::take_run(bool fits) {
-  RunOptions run;
+  RunOptions run{.interrupted = is_interrupted, .spelling = as_argument};
   run.threads = static_cast<int>(take_number("threads", run.threads, true));
   run.memory = static_cast<std::size_t>(std::ceil(std::min(take_number("memory", 0, false), 1e18)));
   if (fits) run.time_limit = take_number("time_limit", run.time_limit, false);
   if (const mxArray* device = take("device")) run.device = parse_device(to_text(device, "device"));
-  run.spelling = as_argument;
   return run;
 }
 
@@ -194,48 +181,6 @@ std::string as_argument(const OptionMention& option) {
   if (option.value.empty()) return option.name;
   const char* quote = parse_value(option.value).as<std::string>() != nullptr ? "'" : "";
   return fmt::format("'{}', {}{}{}", option.name, quote, option.value, quote);
-}
-
-mxArray* make_value(const Value& value) {
-  if (const auto* flag = value.as<bool>()) return mxCreateLogicalScalar(*flag);
-  if (const auto* number = value.as<double>()) return make_number(*number);
-  if (const auto* word = value.as<std::string>()) return make_text(*word);
-  const auto* numbers = value.as<PerClass>();
-  if (numbers == nullptr) return make_empty();
-  const Index count = std::ssize(*numbers);
-  mxArray* cells = mxCreateCellMatrix(count, 2);
-  Index row = 0;
-  for (const auto& [label, number] : *numbers) {
-    mxSetCell(cells, row, make_text(label));
-    mxSetCell(cells, count + row++, make_number(number));
-  }
-  return cells;
-}
-
-Options join_classes(const Options& options) {
-  Options joined;
-  std::map<std::string, PerClass> by_class;
-  for (const auto& [name, value] : options) {
-    if (const auto [option, label] = split_label(name); label) {
-      by_class[std::string(option)][*label] = std::get<double>(value.content());
-    } else {
-      joined.emplace_back(name, value);
-    }
-  }
-  joined.insert(joined.end(), by_class.begin(), by_class.end());
-  return joined;
-}
-
-mxArray* make_options(const Options& options) {
-  Fields fields;
-  for (const auto& [name, value] : options) fields.emplace_back(name, make_value(value));
-  return make_struct(fields);
-}
-
-mxArray* make_settings(const Settings& settings) {
-  Options options = active_options(settings);
-  options.emplace(options.begin(), "method", settings.method());
-  return make_options(options);
 }
 
 }  // namespace twinplane::mex

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "arrays.hpp"
 #include "twinplane/error.hpp"
 #include "twinplane/selection.hpp"
@@ -34,25 +36,16 @@ class CallOptions {
   void require_all_taken() const;
 
  private:
-  void add(std::string name, const mxArray* value);
   double take_number(std::string_view name, double fallback, bool whole);
 
   std::vector<std::pair<std::string, const mxArray*>> given_;
   std::vector<std::string> known_;
 };
 
+/// Whether the user has pressed Ctrl-C.
+bool is_interrupted();
+
 /// An option in a message, as a call would give it.
 std::string as_argument(const OptionMention& option);
-
-/// A number, a logical, text, `{label, value; …}`, or an empty matrix.
-mxArray* make_value(const Value& value);
-
-/// `options` with the entries such as `C[a]` and `C[b]` joined into one value per class.
-Options join_classes(const Options& options);
-
-mxArray* make_options(const Options& options);
-
-/// The method and its active options, as `CallOptions` reads them.
-mxArray* make_settings(const Settings& settings);
 
 }  // namespace twinplane::mex

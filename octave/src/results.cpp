@@ -1,31 +1,93 @@
 #include "results.hpp"
 
-#include <limits>
+#include <algorithm>
 #include <map>
 
-#include "options.hpp"
+#include "twinplane/active_options.hpp"
+#include "twinplane/model_file.hpp"
+#include "twinplane/model_parts.hpp"
+#include "twinplane/option_table.hpp"
 #include "twinplane/terminal_text.hpp"
 
 namespace twinplane::mex {
 namespace {
 
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+// Models
+
+/// The method and its active options, as a call takes them back.
+Options call_options(const Settings& settings) {
+  Options options = active_options(settings);
+  options.emplace(options.begin(), "method", settings.method());
+  return options;
+}
+
+/// A column for each plane. A regression's are in the units of its target.
+mxArray* make_alphas(const Model& model) {
+  std::vector<double> rows, planes, alphas;
+  double plane = 0;
+  for (const PlaneDuals& duals : model.support().planes) {
+    for (const Index position : duals.support) rows.push_back(position + 1.0);
+    for (const double alpha : duals.alphas) alphas.push_back(model.target_unit() * alpha);
+    planes.resize(rows.size(), ++plane);
+  }
+  return call_host("sparse", {make(rows), make(planes), make(alphas),
+                              make(model.support().rows.size()), make(plane)});
+}
+
+Fields describe_problem(const SolveReport& solved) {
+  const std::vector<Epoch>& epochs = solved.history;
+  return {{"problem", solved.problem},
+          {"solver", solved.solver},
+          {"stop", to_string(solved.stop)},
+          {"iterations", solved.iterations},
+          {"objective", solved.objective},
+          {"gap", solved.gap},
+          {"history", epochs.empty() ? make_empty()
+                                     : make_columns(epochs, &Epoch::updates, &Epoch::error_rate)}};
+}
+
+Fields describe_report(const Report& report) {
+  return {{"problems", make_structs(report.problems, describe_problem)},
+          {"choices", report.choices},
+          {"plan", report.plan},
+          {"notes", report.notes},
+          {"warnings", report.warnings}};
+}
+
+mxArray* make_bytes(const Model& model) {
+  mxArray* array = mxCreateUninitNumericMatrix(1, size_in_bytes(model), mxUINT8_CLASS, mxREAL);
+  write_bytes(model, static_cast<char*>(mxGetData(array)));
+  return array;
+}
+
+// Searches
+
+/// `options` with the entries such as `C[a]` and `C[b]` joined into one value per class.
+Options join_classes(const Options& options) {
+  Options joined;
+  std::map<std::string, PerClass> by_class;
+  for (const auto& [name, value] : options) {
+    if (const auto [option, label] = split_label(name); label) {
+      by_class[std::string(option)][*label] = std::get<double>(value.content());
+    } else {
+      joined.emplace_back(name, value);
+    }
+  }
+  joined.insert(joined.end(), by_class.begin(), by_class.end());
+  return joined;
+}
 
 /// Numbers, with NaN where the option is inactive, if it has only those; else cells.
 mxArray* make_column(const std::vector<Value>& values) {
-  const auto is_number = [](const Value& value) {
-    return value.empty() || value.as<double>() != nullptr;
+  const auto is_number = [](const Value& one) {
+    return one.empty() || one.as<double>() != nullptr;
   };
-  if (!std::ranges::all_of(values, is_number)) {
-    return make_cells(std::ssize(values), [&](Index at) { return make_value(values[at]); });
-  }
-  return make_matrix(std::ssize(values), 1, [&](Index at, Index) {
-    return values[at].empty() ? kNaN : *values[at].as<double>();
-  });
+  const auto number = [](const Value& one) { return one.empty() ? kNoScore : *one.as<double>(); };
+  return std::ranges::all_of(values, is_number) ? make_columns(values, number) : make_cells(values);
 }
 
 /// A column for each option that was searched, and for the scores.
-mxArray* make_trials(std::span<const Trial> trials) {
+Fields describe_trials(const std::vector<Trial>& trials) {
   const Index count = std::ssize(trials);
   std::map<std::string, std::vector<Value>> columns;
   Index folds = 0;
@@ -37,133 +99,149 @@ mxArray* make_trials(std::span<const Trial> trials) {
   }
   Fields fields;
   for (const auto& [name, values] : columns) fields.emplace_back(name, make_column(values));
-  const auto mean = [&](Index at, Index) { return trials[at].mean; };
-  const auto deviation = [&](Index at, Index) { return trials[at].deviation; };
-  const auto fold_score = [&](Index at, Index fold) {
-    return fold < std::ssize(trials[at].fold_scores) ? trials[at].fold_scores[fold] : kNaN;
-  };
-  const auto round = [&](Index at, Index) { return trials[at].round + 1; };
-  fields.insert(fields.end(), {{"round", make_matrix(count, 1, round)},
-                               {"score", make_matrix(count, 1, mean)},
-                               {"deviation", make_matrix(count, 1, deviation)},
-                               {"fold_scores", make_matrix(count, folds, fold_score)}});
-  return make_struct(fields);
+  fields.emplace_back("round",
+                      make_columns(trials, [](const Trial& one) { return one.round + 1; }));
+  fields.emplace_back("score", make_columns(trials, &Trial::mean));
+  fields.emplace_back("deviation", make_columns(trials, &Trial::deviation));
+  fields.emplace_back(
+      "fold_scores", make_matrix(count, folds, [&](Index at, Index fold) {
+        return fold < std::ssize(trials[at].fold_scores) ? trials[at].fold_scores[fold] : kNoScore;
+      }));
+  return fields;
 }
 
-mxArray* make_points(const std::vector<Point>& points) {
-  return make_matrix(std::ssize(points), 2, [&](Index at, Index column) {
-    return column == 0 ? points[at].x : points[at].y;
-  });
+Fields describe_tuning(const Search& search, mxArray* model) {
+  const auto round = [](const Round& one) {
+    return Fields{{"points", one.points}, {"folds", one.folds}, {"rows", one.rows}};
+  };
+  return {{"expected_score", search.expected.score},
+          {"expected_interval", std::vector{search.expected.low, search.expected.high}},
+          {"best", join_classes(search.trials[search.best].point)},
+          {"model", model},
+          {"search", search.raced ? "race" : "grid"},
+          {"rounds", make_structs(search.rounds, round)},
+          {"grid", describe_trials(search.trials)}};
 }
+
+// Pictures
+
+mxArray* make_points(const Path& points) { return make_columns(points, &Point::x, &Point::y); }
 
 /// The host lifts its pen at NaN.
 mxArray* make_paths(const std::vector<Path>& paths) {
   Path joined;
   for (const Path& path : paths) {
     joined.insert(joined.end(), path.begin(), path.end());
-    joined.push_back({kNaN, kNaN});
+    joined.push_back({kNoScore, kNoScore});
   }
   return make_points(joined);
 }
 
-mxArray* make_axis(const PlotAxis& axis) {
-  return make_struct(
-      {{"name", make_text(printable(axis.name))},
-       {"short_name", make_text(printable(axis.short_name.empty() ? axis.name : axis.short_name))},
-       {"limits", make_row(std::array{axis.low, axis.high})}});
+Fields describe_axis(const PlotAxis& axis) {
+  return {{"name", printable(axis.name)},
+          {"short_name", printable(axis.short_name.empty() ? axis.name : axis.short_name)},
+          {"limits", std::vector{axis.low, axis.high}}};
 }
 
-mxArray* make_colour(const SeriesStyle& style) {
-  return make_matrix(1, 3, [&](Index, Index at) { return style.colour[at] / 255.0; });
-}
-
-Fields describe_class(const PlotClass& drawn, int position) {
+Fields describe_series(std::string_view label, const Path& points, Index position) {
   constexpr std::string_view kMarkers = "os^dv+x";
-  const SeriesStyle style = series_style(position);
-  return {{"label", make_text(printable(drawn.label))},
-          {"points", make_points(drawn.points)},
-          {"colour", make_colour(style)},
-          {"marker", make_text(kMarkers.substr(static_cast<std::size_t>(style.marker), 1))},
-          {"filled", mxCreateLogicalScalar(style.filled)}};
+  const SeriesStyle style = series_style(static_cast<int>(position));
+  return {{"label", printable(label)},
+          {"points", make_points(points)},
+          {"colour", make_matrix(1, 3, [&](Index, Index at) { return style.colour[at] / 255.0; })},
+          {"marker", kMarkers.substr(static_cast<std::size_t>(style.marker), 1)},
+          {"filled", style.filled}};
 }
 
 Fields describe_curve(const Curve& curve) {
-  return {{"role", make_text(role_name(curve.role))},
-          {"name", make_text(printable(curve.name))},
-          {"weight", make_number(curve.weight)},
-          {"owner", make_number(curve.owner + 1)},
+  return {{"role", role_name(curve.role)},
+          {"name", printable(curve.name)},
+          {"weight", curve.weight},
+          {"owner", curve.owner + 1},
           {"points", make_paths(curve.paths)}};
-}
-
-Fields describe_errors(const SolveReport& perceptron, int position) {
-  return {{"label", make_text(printable(perceptron.problem))},
-          {"points", make_points(error_curve(perceptron.history))},
-          {"colour", make_colour(series_style(position))}};
 }
 
 }  // namespace
 
-Fields describe_scores(const Search& search, mxArray* classes) {
-  const Trial& best = search.trials[search.best];
-  Fields fields{{"scoring", make_text(metric_name(search.scoring))},
-                {"score", make_number(best.mean)},
-                {"deviation", make_number(best.deviation)},
-                {"fold_scores", make_row(best.fold_scores)}};
-  for (const FoldScores& scores : search.metrics) {
-    fields.emplace_back(metric_name(scores.metric), make_number(scores.spread.mean));
-  }
-  fields.insert(fields.end(), {{"classes", classes},
-                               {"confusion", make_matrix(search.confusion)},
-                               {"options", make_settings(search.settings)},
-                               {"notes", make_texts(search.notes)},
-                               {"warnings", make_texts(search.warnings)}});
-  return fields;
+mxArray* make_model(const Model& model, mxArray* classes, mxArray* support_vectors) {
+  const Settings& settings = model.settings();
+  const bool is_linear = settings.word("kernel") == "linear" || !settings.has("kernel");
+  // An SVM's basis and coefficients are its support vectors and alphas.
+  const bool has_basis = !is_linear && settings.has("landmarks");
+  const KernelExpansion parts = kernel_expansion(model, has_basis);
+  const std::vector<double>& margins = model.support().margins;
+  // With many classes a row has a part in few planes, so these stay sparse.
+  const auto by_plane = [&](mxArray* sparse) {
+    return model.classes().size() > 2 ? sparse : call_host("full", {sparse});
+  };
+  const Matrix weights = is_linear ? model.linear_planes().weights : Matrix();
+  const auto weight = [&](Index column, Index plane) { return weights(plane, column); };
+  return make(Fields{
+      {"method", settings.method()},
+      {"options", call_options(settings)},
+      {"classes", classes},
+      {"features", model.features()},
+      {"planes", plane_names(model)},
+      {"w", make_matrix(weights.cols(), weights.rows(), weight)},
+      {"b", model.bias()},
+      {"support", make_indices(model.support().rows)},
+      {"support_vectors", support_vectors},
+      {"alpha", by_plane(make_alphas(model))},
+      {"margin", margins.empty() ? make_empty() : make(margins)},
+      {"gamma", parts.gamma ? make(*parts.gamma) : make_empty()},
+      {"basis", has_basis ? make(parts.basis) : make_empty()},
+      {"coefficients", has_basis ? by_plane(make_transposed(parts.coefficients)) : make_empty()},
+      {"shift", parts.shifts},
+      {"factor", parts.factors},
+      {"report", describe_report(model.report())},
+      {"bytes", make_bytes(model)}});
 }
 
-Fields describe_tuning(const Search& search, mxArray* model) {
-  const auto round = [&](Index at) {
-    return Fields{{"points", make_number(search.rounds[at].points)},
-                  {"folds", make_number(search.rounds[at].folds)},
-                  {"rows", make_number(search.rounds[at].rows)}};
-  };
-  return {{"expected_score", make_number(search.expected.score)},
-          {"expected_interval", make_row(std::array{search.expected.low, search.expected.high})},
-          {"best", make_options(join_classes(search.trials[search.best].point))},
-          {"model", model},
-          {"search", make_text(search.raced ? "race" : "grid")},
-          {"rounds", make_structs(std::ssize(search.rounds), round)},
-          {"grid", make_trials(search.trials)}};
+mxArray* make_search(const Search& search, mxArray* classes, mxArray* model) {
+  const Trial& best = search.trials[search.best];
+  Fields fields = model != nullptr ? describe_tuning(search, model) : Fields();
+  fields.insert(fields.end(), {{"scoring", metric_name(search.scoring)},
+                               {"score", best.mean},
+                               {"deviation", best.deviation},
+                               {"fold_scores", best.fold_scores}});
+  for (const auto& [metric, spread] : search.metrics)
+    fields.emplace_back(metric_name(metric), spread.mean);
+  fields.insert(fields.end(), {{"classes", classes},
+                               {"confusion", search.confusion},
+                               {"options", call_options(search.settings)},
+                               {"notes", search.notes},
+                               {"warnings", search.warnings}});
+  return make(fields);
 }
 
 mxArray* make_geometry(const PlotGeometry& geometry) {
-  std::vector<Point> support;
+  Path support;
   std::vector<Path> distances;
   for (const SupportMark& mark : geometry.support) {
     support.push_back(mark.at);
     if (mark.foot) distances.push_back({mark.at, *mark.foot});
   }
-  std::vector<std::string> title{geometry.title};
-  if (!geometry.slice.empty()) title.push_back(geometry.slice);
-  title.insert(title.end(), geometry.captions.begin(), geometry.captions.end());
-  for (std::string& line : title) line = printable(line);
+  std::vector<std::string> title{printable(geometry.title)};
+  if (!geometry.slice.empty()) title.push_back(printable(geometry.slice));
+  for (const std::string& caption : geometry.captions) title.push_back(printable(caption));
   const auto region = [&](Index row, Index column) { return geometry.grid(row, column) + 1; };
-  const auto drawn_class = [&](Index at) {
-    return describe_class(geometry.classes[at], static_cast<int>(at));
+  const auto drawn_class = [&](const PlotClass& one) {
+    return describe_series(one.label, one.points, &one - geometry.classes.data());
   };
-  const auto curve = [&](Index at) { return describe_curve(geometry.curves[at]); };
-  const auto errors = [&](Index at) {
-    return describe_errors(geometry.perceptrons[at], static_cast<int>(at));
+  const auto errors = [&](const SolveReport& one) {
+    return describe_series(one.problem, error_curve(one.history),
+                           &one - geometry.perceptrons.data());
   };
-  return make_struct({{"title", make_texts(title)},
-                      {"x", make_axis(geometry.x)},
-                      {"y", make_axis(geometry.y)},
-                      {"equal_scales", mxCreateLogicalScalar(geometry.equal_scales)},
-                      {"regions", make_matrix(geometry.grid.rows(), geometry.grid.cols(), region)},
-                      {"classes", make_structs(std::ssize(geometry.classes), drawn_class)},
-                      {"curves", make_structs(std::ssize(geometry.curves), curve)},
-                      {"support", make_points(support)},
-                      {"distances", make_paths(distances)},
-                      {"errors", make_structs(std::ssize(geometry.perceptrons), errors)}});
+  return make(Fields{{"title", title},
+                     {"x", describe_axis(geometry.x)},
+                     {"y", describe_axis(geometry.y)},
+                     {"equal_scales", geometry.equal_scales},
+                     {"regions", make_matrix(geometry.grid.rows(), geometry.grid.cols(), region)},
+                     {"classes", make_structs(geometry.classes, drawn_class)},
+                     {"curves", make_structs(geometry.curves, describe_curve)},
+                     {"support", make_points(support)},
+                     {"distances", make_paths(distances)},
+                     {"errors", make_structs(geometry.perceptrons, errors)}});
 }
 
 }  // namespace twinplane::mex

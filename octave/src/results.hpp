@@ -9,14 +9,8 @@ namespace twinplane::mex {
 
 /// Its field `bytes` is the model file; the others are there to be read.
 mxArray* make_model(const Model& model, mxArray* classes, mxArray* support_vectors);
-/// The model in the field `bytes` of such a struct.
-Model to_model(const mxArray* bytes);
-
-/// How the best setting of a search, or the only one, did.
-Fields describe_scores(const Search& search, mxArray* classes);
-/// What a search of many settings adds to that.
-Fields describe_tuning(const Search& search, mxArray* model);
-
+/// How the best setting of a search, or the only one, did. A tuned `model` adds what was searched.
+mxArray* make_search(const Search& search, mxArray* classes, mxArray* model);
 mxArray* make_geometry(const PlotGeometry& geometry);
 
 }  // namespace twinplane::mex
