@@ -30,7 +30,9 @@ set_target_properties(twinplane_python PROPERTIES OUTPUT_NAME _core
 
 # With these links, the build folder is a package that follows edits to the Python source.
 file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     twinplane/*.py twinplane/*.pyi twinplane/py.typed)
+     twinplane/*.py twinplane/py.typed)
+file(GLOB_RECURSE old_links ${package}/*.py)
+file(REMOVE ${package}/py.typed ${old_links})
 foreach(module ${modules})
   cmake_path(GET module PARENT_PATH folder)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
@@ -44,4 +46,8 @@ if(SKBUILD)
   install(TARGETS twinplane_python LIBRARY DESTINATION twinplane COMPONENT python)
   install(FILES _twinplane_command.py DESTINATION . COMPONENT python)
   twinplane_notice(nanobind ${nanobind_DIR}/../../nanobind-*.dist-info/licenses/*)
+elseif(NOT CMAKE_CROSSCOMPILING AND NOT TWINPLANE_SANITIZE)
+  # The module's types, for mypy and editors. Git ignores the file.
+  nanobind_add_stub(twinplane_stub MODULE _core PYTHON_PATH ${package} DEPENDS twinplane_python
+                    OUTPUT ${CMAKE_CURRENT_SOURCE_DIR}/twinplane/_core.pyi)
 endif()

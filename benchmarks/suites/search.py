@@ -11,7 +11,7 @@ from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 
 import datasets
 import twinplane
-from twinplane import _arrays, _core, _labels
+from twinplane import _arrays, _core, _data, _labels
 from workloads import Job, Suite, Workload, command, fitting
 
 POWERS = [2.0**power for power in range(-8, 9)]
@@ -58,7 +58,7 @@ def through_the_estimator(step: str, data: datasets.Split) -> Job:
 
 def through_the_binding(step: str, data: datasets.Split) -> Job:
     rows, row = _arrays.view(data.X), _arrays.view(data.X_test[:1])
-    _arrays.add_targets(rows, _labels.encode(data.y), None)
+    _data.add_targets(rows, _labels.encode(data.y))
     settings, run = _core.Settings("twin", {"kernel": "linear"}), _core.Run(0)
     fit = partial(_core.fit, rows, settings, run)
     return Job(fit if step == "fit" else partial(fit().evaluate, row, run))

@@ -3,6 +3,7 @@
 #include <nanobind/ndarray.h>
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <span>
 #include <utility>
@@ -36,7 +37,7 @@ inline Matrix to_matrix(const Table& table) {
 
 /// A NumPy array that takes over the elements of `container`.
 template <class Container>
-nb::object adopt(Container container, std::initializer_list<std::size_t> shape) {
+auto adopt(Container container, std::initializer_list<std::size_t> shape) {
   auto owned = std::make_unique<Container>(std::move(container));
   auto* elements = owned->data();
   const nb::capsule owner(owned.release(),
@@ -46,35 +47,43 @@ nb::object adopt(Container container, std::initializer_list<std::size_t> shape) 
 }
 
 template <class T, class Allocator>
-nb::object to_numpy(std::vector<T, Allocator> elements) {
+auto to_numpy(std::vector<T, Allocator> elements) {
   const std::size_t size = elements.size();
   return adopt(std::move(elements), {size});
 }
 
-template <class T>
-nb::object to_numpy(BasicMatrix<T> matrix) {
+inline auto to_numpy(Matrix matrix) {
   const std::size_t rows = matrix.rows();
   const std::size_t cols = matrix.cols();
   return adopt(std::move(matrix), {rows, cols});
 }
 
-/// The values, columns, row starts and width.
-inline nb::object to_numpy(SparseMatrix matrix) {
-  return nb::make_tuple(to_numpy(std::move(matrix.values)), to_numpy(std::move(matrix.columns)),
-                        to_numpy(std::move(matrix.row_starts)), matrix.width);
+/// A CSR matrix of SciPy's.
+inline nb::any to_numpy(SparseMatrix matrix) {
+  const auto shape = std::pair(matrix.rows(), matrix.cols());
+  const std::tuple parts(to_numpy(std::move(matrix.values)), to_numpy(std::move(matrix.columns)),
+                         to_numpy(std::move(matrix.row_starts)));
+  return nb::borrow<nb::any>(nb::module_::import_("scipy.sparse").attr("csr_matrix")(parts, shape));
 }
 
-inline nb::object to_numpy(Rows rows) {
-  return std::visit([](auto& matrix) { return to_numpy(std::move(matrix)); }, rows);
+inline nb::any to_numpy(Rows rows) {
+  return std::visit([](auto& one) { return nb::borrow<nb::any>(to_numpy(std::move(one))); }, rows);
 }
 
 /// The classes or a regression's values, the scores, and the probabilities or None.
-inline nb::object to_numpy(Prediction prediction) {
-  const bool calibrated = prediction.probabilities.cols() > 0;
-  return nb::make_tuple(prediction.values.empty() ? to_numpy(std::move(prediction.classes))
-                                                  : to_numpy(std::move(prediction.values)),
-                        to_numpy(std::move(prediction.scores)),
-                        calibrated ? to_numpy(std::move(prediction.probabilities)) : nb::none());
+inline nb::tuple to_numpy(Prediction all) {
+  using Part = nb::object;
+  return nb::make_tuple(
+      all.values.empty() ? Part(to_numpy(std::move(all.classes)))
+                         : Part(to_numpy(std::move(all.values))),
+      to_numpy(std::move(all.scores)),
+      all.probabilities.cols() > 0 ? Part(to_numpy(std::move(all.probabilities))) : nb::none());
+}
+
+/// A method or a field, bound so that it gives arrays.
+template <class Owner, class Member>
+auto as_numpy(Member Owner::* member) {
+  return [member](const Owner& self) { return to_numpy(std::invoke(member, self)); };
 }
 
 }  // namespace twinplane::python

@@ -11,9 +11,8 @@ void bind_batches(nb::module_& module) {
   module.def("require_streamable", require_streamable);
   module.def("require_same_sums", require_same_sums);
   module.def("summarise", [](const Dataset& batch, const Settings& settings, const Run& run) {
-    BatchSummary summary = without_gil(run, summarise, batch, settings);
-    return nb::make_tuple(to_numpy(std::move(summary.packed)),
-                          to_numpy(std::move(summary.class_rows)));
+    auto [packed, class_rows] = without_gil(run, summarise, batch, settings);
+    return std::pair(to_numpy(std::move(packed)), to_numpy(std::move(class_rows)));
   });
   module.def("merge_summaries", [](const std::vector<Packed>& parts) {
     std::vector<std::span<const double>> spans;
@@ -24,32 +23,26 @@ void bind_batches(nb::module_& module) {
                                   const Packed& summary, const std::vector<Index>& rows_before) {
     return to_numpy(pick_landmarks(batch, settings, span_of(summary), rows_before));
   });
+  const auto start = [](const Settings& settings, const Packed& summary, const Dataset& landmarks,
+                        const RunOptions& run) {
+    return Accumulator(settings, span_of(summary), landmarks, run);
+  };
+  const auto add = [](Accumulator& self, const Dataset& batch, const Run& run) {
+    without_gil(run, [&](const RunOptions& options) {
+      self.add(batch, options);
+      return true;
+    });
+  };
   nb::class_<Accumulator>(module, "Accumulator")
-      .def("__init__",
-           [](Accumulator* place, const Settings& settings, const Packed& summary,
-              const Dataset& landmarks, const Run& run) {
-             new (place) Accumulator(without_gil(run, [&](const RunOptions& options) {
-               return Accumulator(settings, span_of(summary), landmarks, options);
-             }));
-           })
-      .def("add",
-           [](Accumulator& self, const Dataset& batch, const Run& run) {
-             without_gil(run, [&](const RunOptions& options) {
-               self.add(batch, options);
-               return true;
-             });
-           })
-      .def("pack", [](const Accumulator& self) { return to_numpy(self.pack()); })
+      .def_static("start", released<Settings, Packed, Dataset>(start))
+      .def("add", add)
+      .def("pack", as_numpy(&Accumulator::pack))
       .def("merge", [](Accumulator& self, const Packed& packed) { self.merge(span_of(packed)); })
-      .def("model", [](const Accumulator& self, const Settings& settings, const Run& run) {
-        return without_gil(run, &Accumulator::model, self, settings);
-      });
-  module.def(
-      "continue_perceptron",
-      [](const Dataset& batch, const Settings& settings, const Model* previous, const Run& run) {
-        return without_gil(run, continue_perceptron, batch, settings, previous);
-      },
-      nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+      .def("model", released<Accumulator, Settings>(&Accumulator::model));
+  module.def("continue_perceptron", [](const Dataset& batch, const Settings& settings,
+                                       const std::optional<Model>& previous, const Run& run) {
+    return without_gil(run, continue_perceptron, batch, settings, previous ? &*previous : nullptr);
+  });
 }
 
 }  // namespace twinplane::python

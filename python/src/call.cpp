@@ -55,9 +55,9 @@ Call::Call(const Run& run) {
     }
     return has_raised_ || python_has_ended;
   };
-  if (run.progress.is_none()) return;
+  if (!run.progress) return;
   options_.progress = [this, &run](const Progress& progress) {
-    in_python([&] { run.progress(progress.stage, progress.fraction, progress.detail); });
+    in_python([&] { (*run.progress)(progress.stage, progress.fraction, progress.detail); });
   };
 }
 

@@ -12,9 +12,9 @@ namespace twinplane::python {
 struct Run {
   int threads = 0;
   double time_limit = 0;
-  std::string device;
-  nb::object progress;  ///< None, or a function of the stage, the fraction and the detail.
+  std::string device = "cpu";
   std::size_t memory = 0;
+  std::optional<nb::callable> progress{};  ///< Of the stage, the fraction and the detail.
 };
 
 /// The `RunOptions` of one call, whose callbacks take the GIL to look for signals and show
@@ -65,6 +65,14 @@ auto without_gil(const Run& run, const Work& work, const Arguments&... arguments
     call.rethrow();
     throw;
   }
+}
+
+/// `work`, bound to take `Arguments` and then a `Run`, and to run without the GIL.
+template <class... Arguments>
+auto released(auto work) {
+  return [work](const Arguments&... arguments, const Run& run) {
+    return without_gil(run, work, arguments...);
+  };
 }
 
 }  // namespace twinplane::python

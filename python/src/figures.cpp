@@ -1,7 +1,3 @@
-#include <nanobind/stl/array.h>
-#include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/optional.h>
-
 #include "arrays.hpp"
 #include "call.hpp"
 #include "twinplane/plot.hpp"
@@ -10,54 +6,40 @@
 namespace twinplane::python {
 namespace {
 
-nb::object points_of(const Path& path) {
-  Matrix points(std::ssize(path), 2);
-  for (Index at = 0; at < points.rows(); ++at) {
-    points(at, 0) = path[at].x;
-    points(at, 1) = path[at].y;
-  }
-  return to_numpy(std::move(points));
+auto points_of(const Path& path) {
+  std::vector<double> numbers;
+  for (const auto [x, y] : path) numbers.insert(numbers.end(), {x, y});
+  return adopt(std::move(numbers), {path.size(), 2});
 }
 
-nb::object item_of(const figure::Shape& shape) {
-  nb::list paths;
-  for (const Path& path : shape.paths) paths.append(points_of(path));
+nb::dict item_of(const figure::Shape& shape) {
   const figure::Pen pen = shape.pen.value_or(figure::Pen{.width = 0});
-  return make_dict("label"_a = shape.label, "paths"_a = paths, "fill"_a = shape.fill,
-                   "colour"_a = pen.colour, "width"_a = pen.width, "dashes"_a = pen.dashes);
+  return make_dict("label"_a = shape.label, "paths"_a = make_list(shape.paths, points_of),
+                   "fill"_a = shape.fill, "colour"_a = pen.colour, "width"_a = pen.width,
+                   "dashes"_a = pen.dashes);
 }
 
-nb::object item_of(const figure::Marks& marks) {
-  nb::object item = item_of(marks.shape);
-  item["radius"] = marks.radius;
-  item["centres"] = points_of(marks.centres);
+nb::dict item_of(const figure::Marks& marks) {
+  nb::dict item = item_of(marks.shape);
+  item.update(make_dict("radius"_a = marks.radius, "centres"_a = points_of(marks.centres)));
   return item;
 }
 
-nb::object item_of(const figure::Text& text) {
+nb::dict item_of(const figure::Text& text) {
   return make_dict("at"_a = std::array{text.at.x, text.at.y}, "words"_a = text.words,
                    "size"_a = text.font.size);
 }
 
-nb::object contents_of(const PlotGeometry& picture) {
+nb::dict contents_of(const PlotGeometry& picture) {
   const figure::Drawing drawing = draw_contents(picture);
-  nb::list items;
-  for (const auto& item : drawing.items)
-    items.append(std::visit([](const auto& one) { return item_of(one); }, item));
+  const nb::list items = make_list(drawing.items, [](const auto& item) {
+    return std::visit([](const auto& one) { return item_of(one); }, item);
+  });
   const auto axis = [](const PlotAxis& one) {
-    return nb::make_tuple(printable(one.name), one.low, one.high);
+    return std::tuple(printable(one.name), one.low, one.high);
   };
   return make_dict("title"_a = drawing.title, "x"_a = axis(picture.x), "y"_a = axis(picture.y),
                    "equal_scales"_a = picture.equal_scales, "items"_a = items);
-}
-
-void make_picture(PlotGeometry* place, const Model& model, const Dataset* data,
-                  const std::vector<std::string>& columns, std::optional<Index> points,
-                  const std::optional<std::string>& title, const Run& run) {
-  const PlotOptions options{columns, points.value_or(PlotOptions().max_points)};
-  new (place) PlotGeometry(without_gil(
-      run, [&](const RunOptions& given) { return plot_geometry(model, data, options, given); }));
-  place->title = title.value_or(place->title);
 }
 
 }  // namespace
@@ -69,10 +51,15 @@ void bind_figures(nb::module_& module) {
         return nb::bytes(bytes.data(), bytes.size());
       });
   nb::class_<PlotGeometry>(module, "Picture")
-      .def("__init__", make_picture, nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
-           nb::arg().none(), nb::arg())
+      .def_rw("title", &PlotGeometry::title)
       .def("draw", draw)
       .def("contents", contents_of);
+  module.def("plot", [](const Model& model, std::optional<const Dataset*> data,
+                        const std::vector<std::string>& columns, std::optional<Index> points,
+                        const Run& run) {
+    const PlotOptions options{columns, points.value_or(PlotOptions().max_points)};
+    return without_gil(run, plot_geometry, model, data.value_or(nullptr), options);
+  });
 }
 
 }  // namespace twinplane::python

@@ -20,30 +20,22 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
-void bind(nb::module_& module) {
-  // Daemon threads and test runners keep objects alive at exit, which is no leak of ours.
-  nb::set_leak_warnings(false);
-  nb::register_exception_translator(translate);
-  module.attr("version") = version();
-  nb::class_<Run>(module, "Run")
-      .def(nb::init<int, double, std::string, nb::object>(), nb::arg("threads"),
-           nb::arg("time_limit") = 0.0, nb::arg("device") = "cpu", nb::arg("progress") = nb::none())
-      .def_rw("memory", &Run::memory);
-  bind_settings(module);
-  bind_dataset(module);
-  bind_model(module);
-  bind_figures(module);
-  bind_exchange(module);
-  bind_batches(module);
-  bind_search(module);
-  bind_study(module);
-  bind_tables(module);
-}
-
 }  // namespace
 }  // namespace twinplane::python
 
 NB_MODULE(_core, module) {
-  twinplane::python::bind(module);
-  Py_AtExit(twinplane::python::InLibrary::stop_all);
+  using namespace twinplane::python;
+  // Daemon threads and test runners keep objects alive at exit, which is no leak of ours.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate);
+  module.attr("version") = twinplane::version();
+  nb::class_<Run>(module, "Run")
+      .def(nb::init<int, double, std::string, std::size_t, std::optional<nb::callable>>(),
+           "threads"_a, "time_limit"_a = 0.0, "device"_a = "cpu", "memory"_a = 0,
+           "progress"_a = nb::none());
+  for (const auto bind : {bind_settings, bind_dataset, bind_model, bind_batches, bind_figures,
+                          bind_search, bind_study}) {
+    bind(module);
+  }
+  Py_AtExit(InLibrary::stop_all);
 }

@@ -1,8 +1,3 @@
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/variant.h>
-
-#include <algorithm>
 #include <numeric>
 
 #include "arrays.hpp"
@@ -16,11 +11,9 @@ using SplitArrays = std::vector<std::pair<Vector<Index>, Vector<Index>>>;
 
 std::vector<Split> to_splits(const SplitArrays& arrays, const Dataset& data) {
   const auto checked = [&](const Vector<Index>& array) {
-    std::vector<Index> rows = to_vector(array);
-    if (std::ranges::any_of(rows, [&](Index row) { return row < 0 || row >= data.x.rows(); })) {
-      throw DataError("a split names a row that X does not have");
-    }
-    return rows;
+    const auto is_absent = [&](Index row) { return row < 0 || row >= data.x.rows(); };
+    if (std::ranges::none_of(span_of(array), is_absent)) return to_vector(array);
+    throw DataError("a split names a row that X does not have");
   };
   std::vector<Split> splits;
   for (const auto& [train, test] : arrays) splits.push_back({checked(train), checked(test)});
@@ -38,42 +31,23 @@ nb::tuple evaluate_grid(const Dataset& data, const std::vector<Settings>& candid
   ScoreRequest request{.keep_failures = keep_failures};
   for (const std::string& name : metrics) request.metrics.push_back(parse_metric(name));
   if (test_weights) request.test_weights = span_of(*test_weights);
-  Scores scores = without_gil(run, [&](Call& call) {
-    if (tested) {
-      request.tested = [&](Index candidate, Index split, Tested result) {
-        call.in_python(
-            [&] { (*tested)(candidate, split, to_numpy(std::move(result.prediction))); });
-      };
-    }
+  const Scores scores = without_gil(run, [&](Call& call) {
+    const auto tell = [&](Index candidate, Index split, Tested result) {
+      call.in_python([&] { (*tested)(candidate, split, to_numpy(std::move(result.prediction))); });
+    };
+    if (tested) request.tested = tell;
     return evaluate(data, {.settings = candidates}, splits, request, call);
   });
-  nb::list values;
-  for (Matrix& matrix : scores.values) values.append(to_numpy(std::move(matrix)));
-  nb::list failures;
-  for (const Failure& failure : scores.failures) {
-    failures.append(nb::make_tuple(failure.candidate, failure.split, failure.message()));
-  }
-  const Index short_fits = std::reduce(scores.stopped_short.begin(), scores.stopped_short.end());
-  return nb::make_tuple(values, short_fits, failures);
+  return nb::make_tuple(make_list(scores.values, [](const Matrix& one) { return to_numpy(one); }),
+                        std::reduce(scores.stopped_short.begin(), scores.stopped_short.end()),
+                        make_list(scores.failures, [](const Failure& one) {
+                          return std::tuple(one.candidate, one.split, one.message());
+                        }));
 }
 
-/// `axes` has the values of each option, or is None for the default grid.
-MethodChoice to_method(const Settings& settings, const std::optional<nb::dict>& axes) {
-  MethodChoice method{settings, {}, !axes};
-  for (const auto [key, values] : axes.value_or(nb::dict())) {
-    Axis& axis = method.grid.emplace_back(Axis{nb::cast<std::string>(key), {}});
-    for (const nb::handle value : values)
-      axis.values.push_back(to_value(settings, axis.option, value));
-  }
-  return method;
-}
-
-nb::object race(const Dataset& data,
-                const std::vector<std::pair<Settings, std::optional<nb::dict>>>& grids,
-                const std::variant<int, SplitArrays>& folds, std::uint64_t seed,
-                const std::string& scoring, const Run& run) {
-  std::vector<MethodChoice> methods;
-  for (const auto& [settings, axes] : grids) methods.push_back(to_method(settings, axes));
+nb::dict race(const Dataset& data, const std::vector<MethodChoice>& methods,
+              const std::variant<int, SplitArrays>& folds, std::uint64_t seed,
+              const std::string& scoring, const Run& run) {
   CrossValidation validation{.seed = seed, .search = SearchKind::race};
   if (!scoring.empty()) validation.scoring = parse_metric(scoring);
   if (const int* count = std::get_if<int>(&folds)) {
@@ -81,27 +55,23 @@ nb::object race(const Dataset& data,
   } else {
     validation.splits = to_splits(std::get<SplitArrays>(folds), data);
   }
-  const Search found = without_gil(
-      run, [&](const RunOptions& options) { return search(data, methods, validation, options); });
-  nb::list trials;
-  for (const Trial& trial : found.trials) {
-    Options point = trial.point;
-    std::erase_if(point, [](const auto& option) { return option.first == "method"; });
-    trials.append(nb::make_tuple(to_python(point), trial.mean, trial.deviation, trial.round,
-                                 found.rounds.at(trial.round).rows, trial.fold_scores.size()));
-  }
+  const Search found = without_gil(run, search, data, methods, validation);
+  const nb::list trials = make_list(found.trials, [&](Trial trial) {
+    std::erase_if(trial.point, [](const auto& option) { return option.first == "method"; });
+    return std::tuple(to_python(trial.point), trial.mean, trial.deviation, trial.round,
+                      found.rounds.at(trial.round).rows, trial.fold_scores.size());
+  });
   const auto& [score, low, high] = found.expected;
   return make_dict("trials"_a = trials, "best"_a = found.best,
                    "scoring"_a = metric_name(found.scoring),
-                   "expected"_a = nb::make_tuple(score, low, high), "notes"_a = found.notes,
+                   "expected"_a = std::tuple(score, low, high), "notes"_a = found.notes,
                    "warnings"_a = found.warnings);
 }
 
 }  // namespace
 
 void bind_search(nb::module_& module) {
-  module.def("evaluate", evaluate_grid, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-             nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg());
+  module.def("evaluate", evaluate_grid);
   module.def("race", race);
 }
 

@@ -1,43 +1,63 @@
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/variant.h>
-
 #include <algorithm>
 
 #include "arrays.hpp"
 #include "twinplane/arrays.hpp"
-#include "twinplane/error.hpp"
 #include "twinplane/method_table.hpp"
 #include "twinplane/option_table.hpp"
+#include "twinplane/selection.hpp"
 #include "twinplane/text.hpp"
 
 namespace twinplane::python {
 namespace {
 
+Value to_option(const Settings& settings, std::string_view name, nb::handle object) {
+  const OptionRow& row = *find_option(settings.family(), name);
+  if (object.is_none()) return row.default_value.empty() ? Value() : Value("none");
+  if (Value value = to_value(object); !value.empty()) return value;
+  throw OptionError(Message(option(row.name)) + " must be " + row.describe_values() + ", not " +
+                    nb::repr(object).c_str());
+}
+
 /// Numbers of options that take whole ones become `int`, and the word "none" becomes `None`.
-nb::object to_python(const Value& value, bool whole) {
+nb::object from_option(std::string_view name, const Value& value) {
   if (value == Value("none")) return nb::none();
+  const bool is_whole = std::ranges::any_of(option_table(), [&](const OptionRow& row) {
+    return row.name == name && row.domain.numbers && row.domain.numbers->whole;
+  });
   const auto* number = value.as<double>();
-  if (number != nullptr && whole) return nb::int_(static_cast<std::int64_t>(*number));
+  if (number != nullptr && is_whole) return nb::int_(static_cast<std::int64_t>(*number));
   return nb::cast(value.content());
 }
 
-bool takes_whole_numbers(std::string_view name) {
-  return std::ranges::any_of(option_table(), [&](const OptionRow& row) {
-    return row.name == name && row.domain.numbers && row.domain.numbers->whole;
-  });
-}
-
 /// An estimator gives every option, so only those that differ from the method's count as chosen.
-Settings make_settings(std::string_view method, const nb::dict& values) {
+void make_settings(Settings* place, std::string_view method, const nb::dict& values) {
   const Settings defaults(method);
   Options chosen;
   for (const auto [key, object] : values) {
     const auto name = nb::cast<std::string_view>(key);
     const Value& preset = defaults.get(name);
-    Value value = to_value(defaults, name, object);
+    Value value = to_option(defaults, name, object);
     if (value != preset) chosen.emplace_back(name, std::move(value));
   }
-  return Settings(method, chosen);
+  new (place) Settings(method, chosen);
+}
+
+/// `axes` has each option's values. Beside the default grid, a single value fixes its option, as on
+/// the command line.
+void make_choice(MethodChoice* place, Settings settings, const nb::dict& axes, bool adds_defaults) {
+  Grid grid;
+  for (const auto [key, values] : axes) {
+    Axis axis{nb::cast<std::string>(key), {}};
+    for (const nb::handle one : values)
+      axis.values.push_back(to_option(settings, axis.option, one));
+    if (adds_defaults && axis.values.size() == 1) {
+      settings = settings.with(axis.option, axis.values[0]);
+    } else {
+      grid.push_back(std::move(axis));
+    }
+  }
+  require_valid(settings, grid);
+  new (place) MethodChoice{settings, grid, adds_defaults};
 }
 
 nb::dict describe_options(const Settings& settings) {
@@ -65,39 +85,27 @@ std::string spell(const OptionMention& mention) {
   return parse_number(value) ? name + "=" + value : name + "='" + value + "'";
 }
 
-Value to_value(const Settings& settings, std::string_view name, nb::handle object) {
-  const OptionRow& row = *find_option(settings.family(), name);
-  if (object.is_none()) return row.default_value.empty() ? Value() : Value("none");
+Value to_value(nb::handle object) {
   if (nb::isinstance<nb::bool_>(object)) return nb::cast<bool>(object);
   if (nb::isinstance<nb::str>(object)) return nb::cast<std::string>(object);
   if (double number = 0; nb::try_cast(object, number)) return number;
-  if (PerClass numbers; nb::isinstance<nb::dict>(object) && nb::try_cast(object, numbers)) {
-    return numbers;
-  }
-  throw OptionError(Message(option(row.name)) + " must be " + row.describe_values() + ", not " +
-                    nb::repr(object).c_str());
+  PerClass numbers;
+  return nb::isinstance<nb::dict>(object) && nb::try_cast(object, numbers) ? numbers : Value();
 }
 
 KernelFunction to_kernel(const nb::callable& function) {
-  // The last copy of a model or its settings may go on a thread that lacks the GIL.
-  const std::shared_ptr<PyObject> held(function.inc_ref().ptr(), [](PyObject* object) {
-    const nb::gil_scoped_acquire acquire;
-    Py_DECREF(object);
-  });
-  return [held](const MatrixView& a, const MatrixView& b) {
+  return [call = share(function)](const MatrixView& a, const MatrixView& b) {
     Rows left = copy_rows(a, {.threads = 1});
     Rows right = copy_rows(b, {.threads = 1});
     const nb::gil_scoped_acquire acquire;
-    const nb::handle call(held.get());
-    return to_matrix(nb::cast<Table>(call(to_numpy(std::move(left)), to_numpy(std::move(right)))));
+    return to_matrix(
+        nb::cast<Table>((*call)(to_numpy(std::move(left)), to_numpy(std::move(right)))));
   };
 }
 
 nb::dict to_python(const Options& options) {
   nb::dict values;
-  for (const auto& [name, value] : options) {
-    values[name.c_str()] = to_python(value, takes_whole_numbers(name));
-  }
+  for (const auto& [name, value] : options) values[name.c_str()] = from_option(name, value);
   return values;
 }
 
@@ -107,10 +115,7 @@ void bind_settings(nb::module_& module) {
       .value("regress", Task::regress)
       .value("novelty", Task::novelty);
   nb::class_<Settings>(module, "Settings")
-      .def("__init__",
-           [](Settings* place, std::string_view method, const nb::dict& values) {
-             new (place) Settings(make_settings(method, values));
-           })
+      .def("__init__", make_settings)
       .def("__reduce__",
            [](const Settings& self) {
              return nb::make_tuple(nb::type<Settings>(),
@@ -124,6 +129,9 @@ void bind_settings(nb::module_& module) {
              return self.with_kernel(to_kernel(function));
            })
       .def("describe_options", describe_options);
+  nb::class_<MethodChoice>(module, "MethodChoice")
+      .def("__init__", make_choice, "settings"_a, "axes"_a, "adds_defaults"_a)
+      .def_ro("settings", &MethodChoice::settings);
   module.def("parameter_name", parameter_name);
   module.def("methods", [] {
     nb::dict summaries;

@@ -12,7 +12,7 @@ from ._sklearn import from_sklearn
 from ._svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from ._twins import GEPSVC, ProjectionTwinSVC, TwinSVC, TwinSVR
 
-__version__ = _core.version
+__version__: str = _core.version
 
 __all__ = [
     "GEPSVC",

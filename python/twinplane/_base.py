@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,16 +14,12 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.validation import check_array, validate_data
 
-from . import _arrays, _core, _labels, _options, _run, _tables
-from ._arrays import Floats
+from . import _arrays, _core, _data, _labels, _options, _run, _tables
 from ._drawing import Drawable
 from ._kernels import FunctionKernel
 from ._onnx import Exportable
 from ._parameters import Common
-from ._report import Report
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
+from ._types import Floats, Prediction, Report, Self
 
 T = TypeVar("T")
 
@@ -73,7 +69,7 @@ class Fitted:
     def unpack(model: bytes, sparse: bool | None, parts: Any, width: int | None) -> "Fitted":
         kernel = FunctionKernel(*parts) if parts else None
         called = kernel.of_blocks if kernel and kernel.basis is None else None
-        return Fitted(_core.Model(model, called), sparse, kernel, width)
+        return Fitted(_core.from_bytes(model, called), sparse, kernel, width)
 
 
 class PlaneEstimator(Common, Drawable, Exportable, BaseEstimator):  # type: ignore[misc]
@@ -91,7 +87,7 @@ class PlaneEstimator(Common, Drawable, Exportable, BaseEstimator):  # type: igno
     n_features_in_: int
     _state: Fitted
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "Self":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train the model.
 
         Parameters
@@ -104,7 +100,7 @@ class PlaneEstimator(Common, Drawable, Exportable, BaseEstimator):  # type: igno
         sample_weight : array-like of shape (n_samples,), default=None
             Counts: a weight of 2 is the row given twice, and 0 is the row left out.
         """
-        return self._fit(X, y, sample_weight)
+        return self._fit(X, y, sample_weight=sample_weight)
 
     def plane_values(self, X: Any) -> Floats:
         """Each plane's value for each row of ``X``, before any rule makes an answer of them.
@@ -126,7 +122,7 @@ class PlaneEstimator(Common, Drawable, Exportable, BaseEstimator):  # type: igno
     @fitted_attribute
     def report_(self) -> Report:
         """Each subproblem's solver, stop, objective and gap, and every automatic choice."""
-        return self._model.report()
+        return cast(Report, self._model.report())
 
     @fitted_attribute
     def n_iter_(self) -> Any:
@@ -142,7 +138,7 @@ class PlaneEstimator(Common, Drawable, Exportable, BaseEstimator):  # type: igno
         """A sparse row for each plane."""
         if self._option("kernel", "linear") != "linear":
             raise AttributeError(f"{attribute} is only available when using a linear kernel")
-        return _arrays.as_matrix(self._model.linear_weights())
+        return self._model.linear_weights()
 
     def _option(self, name: str, absent: object = None) -> Any:
         """What the model was fitted with, which ``set_params`` may since have changed."""
@@ -153,36 +149,32 @@ class PlaneEstimator(Common, Drawable, Exportable, BaseEstimator):  # type: igno
         raise NotImplementedError
 
     def _training_data(
-        self, X: Any, y: Any, sample_weight: Any = None, **per_row: Any
+        self, X: Any, y: Any, **per_row: Any
     ) -> tuple[_core.Dataset, _labels.Targets]:
-        """``per_row`` has the keywords that a subclass adds to ``fit``, which it must use."""
+        """``per_row`` has the keywords of ``fit``, such as ``sample_weight``."""
         if self._takes_tables() and _tables.is_frame(X):
             validate_data(self, X, skip_check_array=True)
-            table, notes = _tables.learn_table(X)
+            X, schema, notes = _tables.learn_table(X, _data.label_name(y))
             for note in notes:
                 warnings.warn(note, UserWarning, stacklevel=4)
-            data = table.view(_arrays.names_of(self, y).label)
         else:
-            data = _arrays.view(_arrays.checked_array(self, X, reset=True))
-            if "feature_names_in_" in vars(self):
-                _arrays.add_names(data, _arrays.names_of(self, y))
-        targets = self._targets(y)
-        _arrays.add_targets(data, targets, sample_weight)
-        if sample_weight is not None:
-            _arrays.require_weight(sample_weight, targets, data.rows)
+            X, schema = _arrays.checked_array(self, X, reset=True), _data.schema_of(self, y)
+        targets, per_row = self._targets(y), _data.checked_per_row(X.shape[0], **per_row)
+        data = _data.Data(X, targets, per_row, schema).view()
+        if "sample_weight" in per_row:
+            _data.require_weight(per_row["sample_weight"], targets)
         return data, targets
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, **per_row: Any) -> "Self":
+    def _fit(self, X: Any, y: Any, **per_row: Any) -> Self:
         self._forget()
         kernel = FunctionKernel.of(vars(self).get("kernel"), X, precomputes=self._precomputes())
-        rows = kernel.rows(X) if kernel else X
-        data, targets = self._training_data(rows, y, sample_weight, **per_row)
+        data, targets = self._training_data(kernel.rows(X) if kernel else X, y, **per_row)
         classes = _labels.classes_of(targets)
         settings = self._kernel_settings(classes, kernel)
         with self._running() as run:
             model = _core.fit(data, settings, run)
         self._adopt(Fitted(model, data.is_sparse, kernel, self.n_features_in_), classes)
-        self._note_training(data, targets, sample_weight)
+        self._note_training(data, targets)
         warn_about(model, self._at_limit(), stacklevel=4)
         return self
 
@@ -205,7 +197,7 @@ class PlaneEstimator(Common, Drawable, Exportable, BaseEstimator):  # type: igno
         """Whether a kernel that is a function is given all the rows at once, as they came."""
         return False
 
-    def _note_training(self, data: _core.Dataset, targets: Any, sample_weight: Any) -> None:
+    def _note_training(self, data: _core.Dataset, targets: Any) -> None:
         """Set the attributes that come from the training rows, and are not in the model."""
 
     def _settings(
@@ -258,9 +250,8 @@ class PlaneEstimator(Common, Drawable, Exportable, BaseEstimator):  # type: igno
         X = state.kernel.rows(X) if state.kernel else X
         return _arrays.view(_arrays.checked_array(self, X, reset=False))
 
-    def _evaluate(self, X: Any) -> "_core._Prediction":
-        rows = self._rows(X)
-        return self._state.model.evaluate(rows, self._quiet_run())
+    def _evaluate(self, X: Any) -> Prediction:
+        return self._fitted().model.evaluate(self._rows(X), self._quiet_run())
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
@@ -274,7 +265,7 @@ class PlaneEstimator(Common, Drawable, Exportable, BaseEstimator):  # type: igno
     def __sklearn_is_fitted__(self) -> bool:
         return "_state" in vars(self) or "_stream" in vars(self)
 
-    def __sklearn_clone__(self) -> "Self":
+    def __sklearn_clone__(self) -> Self:
         clone: Self = super().__sklearn_clone__()
         if "_method" in vars(self):
             clone._method = self._method

@@ -8,40 +8,32 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from . import _arrays, _core, _labels
-from ._arrays import Floats
+from . import _core, _data, _labels
+from ._data import Data
+from ._types import Floats
 
 
-class Batch(NamedTuple):
+def make_batch(X: Any, y: Any, classes: Any, weights: Any, schema: Any = None) -> Data:
     """Checked rows, labelled among all the classes."""
-
-    X: Any
-    labels: _labels.Labels
-    weights: Floats | None
-
-    def view(self) -> _core.Dataset:
-        data = _arrays.view(self.X)
-        _arrays.add_targets(data, self.labels, self.weights)
-        return data
-
-    def landmarks(self, settings: _core.Settings, summary: Floats, before: list[int]) -> "Batch":
-        """``before`` counts each class's rows in the batches that come earlier."""
-        rows = _core.pick_landmarks(self.view(), settings, summary, before)
-        labels = self.labels._replace(codes=self.labels.codes[rows])
-        return Batch(self.X[rows], labels, None if self.weights is None else self.weights[rows])
+    labels = _labels.Labels(classes, _labels.encode_among(classes, y))
+    return Data(X, labels, _data.checked_per_row(X.shape[0], sample_weight=weights), schema)
 
 
-def make_batch(X: Any, y: Any, classes: Any, sample_weight: Any) -> Batch:
-    weights = None if sample_weight is None else _arrays.checked_weights(sample_weight, X.shape[0])
-    return Batch(X, _labels.Labels(classes, _labels.encode_among(classes, y)), weights)
+def landmarks_in(batch: Any, settings: _core.Settings, summary: Floats, before: list[int]) -> Data:
+    """``before`` counts each class's rows in the batches that come earlier."""
+    rows = _core.pick_landmarks(batch.view(), settings, summary, before)
+    per_row = {name: values[rows] for name, values in batch.per_row.items()}
+    labels = batch.targets._replace(codes=batch.targets.codes[rows])
+    return Data(batch.X[rows], labels, per_row, batch.schema)
 
 
-def join(batches: Sequence[Batch]) -> Batch:
-    tables, labels, weights = zip(*([one for one in batches if one.X.shape[0]] or batches))
-    return Batch(
+def join(batches: Sequence[Data]) -> Data:
+    tables, labels, per_row, schemas = zip(*([one for one in batches if one.X.shape[0]] or batches))
+    return Data(
         sparse.vstack(tables, "csr") if sparse.issparse(tables[0]) else np.concatenate(tables),
         labels[0]._replace(codes=np.concatenate([part.codes for part in labels])),
-        None if weights[0] is None else np.concatenate(weights),
+        {name: np.concatenate([part[name] for part in per_row]) for name in per_row[0]},
+        schemas[0],
     )
 
 
@@ -50,13 +42,10 @@ class Plan(NamedTuple):
 
     settings: _core.Settings
     summary: Floats
-    landmarks: Batch
-    names: _arrays.Names
+    landmarks: Data
 
     def start(self, run: _core.Run, *packed: Floats) -> _core.Accumulator:
-        landmarks = self.landmarks.view()
-        _arrays.add_names(landmarks, self.names)
-        sums = _core.Accumulator(self.settings, self.summary, landmarks, run)
+        sums = _core.Accumulator.start(self.settings, self.summary, self.landmarks.view(), run)
         for part in packed:
             sums.merge(part)
         return sums
@@ -71,7 +60,7 @@ class Stream:
         self._sums = plan.start(_core.Run(1), *packed)
         self._lock = threading.Lock()  # The library changes the sums without the GIL.
 
-    def add(self, batch: Batch, settings: _core.Settings, run: _core.Run) -> None:
+    def add(self, batch: Data, settings: _core.Settings, run: _core.Run) -> None:
         _core.require_same_sums(self._plan.settings, settings)
         with self._lock:
             self._sums.add(batch.view(), run)
@@ -86,9 +75,7 @@ class Stream:
             return Stream, (self._plan, self._settings, self._sums.pack())
 
 
-def open_stream(
-    first: Batch, settings: _core.Settings, names: _arrays.Names, run: _core.Run
-) -> Stream:
+def open_stream(first: Data, settings: _core.Settings, run: _core.Run) -> Stream:
     _core.require_streamable(settings)
     summary, class_rows = _core.summarise(first.view(), settings, run)
     if settings.options()["kernel"] != "linear" and not class_rows.all():
@@ -97,5 +84,5 @@ def open_stream(
             "may be poor; start with a fair sample, or use kernel='linear' or twinplane.dask.fit",
             stacklevel=3,
         )
-    landmarks = first.landmarks(settings, summary, [0] * len(class_rows))
-    return Stream(Plan(settings, summary, landmarks, names), settings)
+    landmarks = landmarks_in(first, settings, summary, [0] * len(class_rows))
+    return Stream(Plan(settings, summary, landmarks), settings)

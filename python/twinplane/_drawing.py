@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import _arrays, _core
+from . import _core, _data
 
 if TYPE_CHECKING:
     from ._base import PlaneEstimator
@@ -79,13 +79,14 @@ class Drawable:
         """
         data = None if X is None else self._rows(X)
         if data is not None and y is not None:
-            _arrays.add_targets(data, self._targets(y), None)
-        names = [name for name, _, _ in self._model.schema.columns()] or [""] * self._model.features
+            _data.add_targets(data, self._targets(y))
+        names = [name for name, _, _ in self._model.schema.columns] or [""] * self._model.features
         chosen = [
             one if isinstance(one, str) else names[one] or str(range(len(names))[one] + 1)
             for one in columns
         ]
-        picture = _core.Picture(self._model, data, chosen, points, title, self._quiet_run())
+        picture = _core.plot(self._model, data, chosen, points, self._quiet_run())
+        picture.title = picture.title if title is None else title
         if ax is None:
             return Figure(picture.draw())
         from ._matplotlib import paint  # matplotlib is optional, and slow to load.

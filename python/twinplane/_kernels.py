@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from . import _arrays
-from ._arrays import Floats
+from ._types import Floats
 
 
 class FunctionKernel(NamedTuple):
@@ -37,12 +37,11 @@ class FunctionKernel(NamedTuple):
 
     def of_blocks(self, *blocks: Any) -> Floats:
         """What the library calls."""
-        matrices = map(_arrays.as_matrix, blocks)
-        return self._values(*(_arrays.stored_as(one, is_sparse=self.is_sparse) for one in matrices))
+        return self._values(*(_arrays.stored_as(one, is_sparse=self.is_sparse) for one in blocks))
 
     def _values(self, left: Any, right: Any) -> Floats:
         values = _arrays.stored_as(self.function(left, right), is_sparse=False)
-        if np.shape(values) != (wanted := (_length(left), _length(right))):
+        if np.shape(values) != (wanted := (_arrays.count_rows(left), _arrays.count_rows(right))):
             raise ValueError(
                 f"kernel returned the shape {np.shape(values)}, but must return one value for "
                 f"each pair of rows: {wanted}"
@@ -58,7 +57,3 @@ def _as_given(X: Any) -> Any:
         if isinstance(X, (list, tuple)) and (array := np.asarray(X)).dtype.kind in "fiub":
             return array
     return X
-
-
-def _length(X: Any) -> int:
-    return int(X.shape[0]) if hasattr(X, "shape") else len(X)

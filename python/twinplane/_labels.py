@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_array, column_or_1d
 
 from ._core import LabelKind
+from ._types import Floats
 
 # Whole labels within this span are counted, which is quicker than sorting them.
 _COUNTED_SPAN = 4096
@@ -21,7 +22,7 @@ class Labels(NamedTuple):
 
 
 # Of classification, regression and novelty detection.
-Targets: TypeAlias = Labels | NDArray[np.float64] | None
+Targets: TypeAlias = Labels | Floats | None
 
 
 def classes_of(targets: Targets) -> NDArray[Any]:
@@ -33,7 +34,7 @@ def require_given(y: Any) -> None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
 
 
-def numbers(y: Any) -> NDArray[np.float64]:
+def numbers(y: Any) -> Floats:
     require_given(y)
     if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "fiub"):
         try:
@@ -146,13 +147,10 @@ def spell_classes(classes: NDArray[Any]) -> tuple[list[str], LabelKind]:
 def parse_classes(names: list[str], kind: LabelKind) -> NDArray[Any]:
     """The classes of a model file, with the type that they were trained with."""
     if kind is LabelKind.integer:
-        return np.array([_parse_integer(name) for name in names])
+        whole = (name if name.lstrip("+-").isdecimal() else float(name) for name in names)
+        return np.array(list(map(int, whole)))
     if kind is LabelKind.real:
         return np.array([float(name) for name in names])
     if kind is LabelKind.boolean:
         return np.array([name.lower() in ("true", "1") for name in names])
     return np.array(names)
-
-
-def _parse_integer(name: str) -> int:
-    return int(name) if name.lstrip("+-").isdecimal() else int(float(name))

@@ -2,19 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import field, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
-from . import _arrays, _core
-from ._arrays import Floats
+from . import _core
 from ._base import Fitted, fitted_attribute
 from ._parameters import PRESET, Iterative, parameters
-from ._report import Epoch
 from ._tasks import PlaneClassifier, PlaneRegressor
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
+from ._types import Epoch, Floats, Self
 
 
 @parameters
@@ -34,12 +30,12 @@ class LinearClassifier(PlaneClassifier):
         weights = self._weights("coef_")
         return weights if self._fitted().sparse else weights.toarray()
 
-    def sparsify(self) -> "Self":
+    def sparsify(self) -> Self:
         """Give ``coef_`` as a CSR matrix from now on. Predictions do not change."""
         self._state = replace(self._fitted(), sparse=True, taken={})
         return self
 
-    def densify(self) -> "Self":
+    def densify(self) -> Self:
         """Give ``coef_`` as an array again."""
         self._state = replace(self._fitted(), sparse=False, taken={})
         return self
@@ -138,7 +134,7 @@ class Perceptron(LinearClassifier):
     validation_fraction: float = 0.1
     warm_start: bool = False
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> "Self":
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Run one epoch on these rows from the present weights, and keep the last weights.
 
         The first batch fixes the scaling, and must come with ``classes``, the labels of all
@@ -147,11 +143,9 @@ class Perceptron(LinearClassifier):
         previous = self._model if self.__sklearn_is_fitted__() else None
         if previous and previous.schema.allows_missing:
             raise ValueError("partial_fit cannot go on from a model that takes text and gaps")
-        batch = self._batch(X, y, classes, sample_weight)
-        data, classes = batch.view(), batch.labels.classes
-        _arrays.add_names(data, _arrays.names_of(self, y))
+        batch, classes = self._batch(X, y, classes, sample_weight)
         with self._running() as run:
-            model = _core.continue_perceptron(data, self._settings(classes), previous, run)
+            model = _core.continue_perceptron(batch.view(), self._settings(classes), previous, run)
         self._adopt(Fitted(model), classes)
         return self
 

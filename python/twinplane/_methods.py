@@ -89,7 +89,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     estimator = _estimator_for(model.settings, dict(zip(model.classes, classes.tolist())))
     estimator._adopt(Fitted(model), classes)
     estimator.n_features_in_ = model.features
-    names = [name for name, _, _ in model.schema.columns()]
+    names = [name for name, _, _ in model.schema.columns]
     if any(names):
         estimator.feature_names_in_ = np.array(names, dtype=object)
     return estimator

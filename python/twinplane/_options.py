@@ -1,24 +1,20 @@
 """An estimator's parameters as the library's options, and back."""
 
 import functools
-import operator
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _labels
 
-PerClass: TypeAlias = float | Mapping[Any, float]
-ClassWeight: TypeAlias = str | Mapping[Any, float] | None
-Kernel: TypeAlias = str | Callable[[Any, Any], Any]
-Seed: TypeAlias = int | np.random.RandomState | None
-
 # Only scikit-learn's LinearSVC has a parameter for the strategy, with a word of its own for "ova".
 _LINEAR_SVM = _core.Settings("linear-svm", {}).family
 
 _PLAIN = frozenset((float, int, str, bool, type(None)))
+# scikit-learn's words for some values. "deprecated" is what its SVC's get_params() hands over.
+_SPELLINGS = {("seed", None): 0, ("calibrate", "deprecated"): False, ("multiclass", "ovr"): "ova"}
 
 
 @functools.cache
@@ -32,44 +28,30 @@ def parameter_names(method: str) -> dict[str, str]:
 def to_settings(
     method: str, parameters: Mapping[str, Any], classes: NDArray[Any]
 ) -> _core.Settings:
-    values = _getter(method)(parameters)
+    values = [parameters[name] for name in parameter_names(method).values()]
     if _PLAIN.issuperset(map(type, values)):
-        return _plain_settings(method, *values)
-    return _core.Settings(method, to_options(dict(zip(parameter_names(method), values)), classes))
+        return _kept_settings(method, None, *values)
+    return _make_settings(method, classes, *values)
 
 
-@functools.cache
-def _getter(method: str) -> Callable[[Mapping[str, Any]], Any]:
-    return operator.itemgetter(*parameter_names(method).values())
+def _make_settings(method: str, classes: Any, *values: Any) -> _core.Settings:
+    given = zip(parameter_names(method), values)
+    return _core.Settings(method, {name: to_value(name, one, classes) for name, one in given})
 
 
-@functools.lru_cache(typed=True)
-def _plain_settings(method: str, *values: Any) -> _core.Settings:
-    """Kept, since checking thirty options is much of a small fit."""
-    return _core.Settings(
-        method, to_options(dict(zip(parameter_names(method), values)), np.empty(0))
-    )
+# Checking thirty options is much of a small fit.
+_kept_settings = functools.lru_cache(typed=True)(_make_settings)
 
 
-def to_options(given: Mapping[str, Any], classes: NDArray[Any]) -> dict[str, Any]:
-    """Parameters, by the names of their options, as the values that the library takes."""
-    options = {
-        option: value if type(value) in _PLAIN else convert(value, classes)
-        for option, value in given.items()
-    }
-    if options.get("seed", 0) is None:
-        options["seed"] = 0
-    # This is the default of scikit-learn's SVC, and so what its get_params() hands over.
-    if options.get("calibrate") == "deprecated":
-        options["calibrate"] = False
-    if options.get("multiclass") == "ovr":
-        options["multiclass"] = "ova"
-    return options
+def to_axes(given: Mapping[str, Any], classes: NDArray[Any]) -> dict[str, list[Any]]:
+    """Lists of values by option, as the library takes them."""
+    return {name: [to_value(name, one, classes) for one in given[name]] for name in given}
 
 
-def convert(value: object, classes: NDArray[Any]) -> Any:
-    if isinstance(value, np.generic):
-        return value.item()
+def to_value(option: str, value: Any, classes: NDArray[Any]) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    if type(value) in _PLAIN:
+        return _SPELLINGS.get((option, value), value)
     if isinstance(value, np.random.RandomState):
         return int(value.randint(2**31))
     if isinstance(value, Mapping):

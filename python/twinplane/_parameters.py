@@ -7,18 +7,10 @@ editors see the constructor. The default and the meaning come from the table.
 import dataclasses
 import inspect
 import textwrap
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from . import _core, _options
-from ._options import ClassWeight, Kernel, Seed
-
-if TYPE_CHECKING:
-    from typing_extensions import dataclass_transform
-else:  # Python has it from 3.11, and only type checkers read it.
-
-    def dataclass_transform(**_):
-        return lambda decorator: decorator
-
+from ._types import ClassWeight, Kernel, Seed, dataclass_transform
 
 T = TypeVar("T", bound=type)
 

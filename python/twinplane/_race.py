@@ -13,10 +13,11 @@ from sklearn.metrics import get_scorer
 from sklearn.model_selection import ParameterGrid, check_cv
 from sklearn.pipeline import Pipeline
 
-from . import _arrays, _core, _labels, _options, _run, _scorers
+from . import _core, _data, _labels, _options, _run, _scorers
 from ._base import PlaneEstimator
 from ._kernels import FunctionKernel
 from ._search import GridSearchCV, Search, grid, watching
+from ._types import Seed
 
 
 class RaceSearchCV(GridSearchCV):
@@ -88,7 +89,7 @@ class RaceSearchCV(GridSearchCV):
         scoring: str | None = None,
         cv: Any = 10,
         refit: bool = True,
-        random_state: _options.Seed = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         time_limit: float | None = None,
         verbose: int = 0,
@@ -104,21 +105,19 @@ class RaceSearchCV(GridSearchCV):
 
     def _race(self, sample: grid.Sample, split: dict[str, Any], root: watching.Task) -> None:
         model, rows = self._last_step(sample.X)
-        data, targets = clone(model)._training_data(rows, sample.y, **sample.per_row)
+        per_row = sample.per_row | {"groups": split.get("groups")}
+        data, targets = clone(model)._training_data(rows, sample.y, **per_row)
         if data.rows == 1:
             raise ValueError("cross-validation needs two rows or more, and X has 1 sample")
         if is_outlier_detector(model):
-            _arrays.add_targets(data, _labels.encode(sample.y), None)
-        if split.get("groups") is not None:
-            codes = np.unique(np.asarray(split["groups"]), return_inverse=True)[1]
-            data.set_groups(codes.astype(np.int32).ravel())
+            _data.add_targets(data, _labels.encode(sample.y))
         classes = _labels.classes_of(targets)
         folds: Any = 10 if self.cv is None else self.cv
         if not isinstance(folds, numbers.Integral):
             splitter = check_cv(folds, sample.y, classifier=is_classifier(model))
             folds = grid.list_splits(splitter, sample, split)
         methods = self._methods(model, classes, rows)
-        seed = _options.convert(self.random_state or 0, classes)
+        seed = _options.to_value("seed", self.random_state, classes)
         n_jobs, start = self.n_jobs or model.n_jobs, time.perf_counter()
         with _run.running("RaceSearchCV", n_jobs, self.verbose, self.time_limit, model) as run:
             found = _core.race(data, methods, folds, seed, self._metric(), run)
@@ -152,11 +151,10 @@ class RaceSearchCV(GridSearchCV):
             ) from error
 
     def _methods(self, model: PlaneEstimator, classes: NDArray[Any], X: Any) -> list[Any]:
-        """Settings, each with the values of its options; None stands for the default grid."""
         kernel = FunctionKernel.of(vars(model).get("kernel"), X, precomputes=False)
         settings = model._kernel_settings(classes, kernel)
         if self.param_grid is None:
-            return [(settings, None)]
+            return [_core.MethodChoice(settings, {}, adds_defaults=True)]
         names = _options.parameter_names(model._method)
         # A function goes with the data, and so to every point.
         free = {option: name for option, name in names.items() if not callable(vars(model)[name])}
@@ -165,12 +163,8 @@ class RaceSearchCV(GridSearchCV):
         for given in ParameterGrid(self.param_grid).param_grid:
             if unknown := sorted(given.keys() - options.keys()):
                 raise ValueError(f"param_grid has {unknown[0]!r}, but a race takes {list(options)}")
-            listed = {options[key]: values for key, values in given.items()}
-            axes = {
-                option: [_options.to_options({option: one}, classes)[option] for one in values]
-                for option, values in listed.items()
-            }
-            methods.append((settings, axes))
+            axes = _options.to_axes({options[key]: given[key] for key in given}, classes)
+            methods.append(_core.MethodChoice(settings, axes, adds_defaults=False))
         return methods
 
     def _metric(self) -> str:

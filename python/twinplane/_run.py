@@ -50,11 +50,12 @@ def running(
     verbose: int,
     time_limit: float | None = None,
     estimator: Any = None,
+    memory: int = 0,
 ) -> contextlib.AbstractContextManager[_core.Run]:
     if time_limit is not None and not (isinstance(time_limit, numbers.Real) and time_limit > 0):
         raise ValueError(f"time_limit must be None or seconds above 0, not {time_limit!r}")
     progress = _Progress(title) if verbose else None
-    run = _core.Run(threads(n_jobs), time_limit or 0.0, device_of(estimator), progress)
+    run = _core.Run(threads(n_jobs), time_limit or 0.0, device_of(estimator), memory, progress)
     return progress.around(run) if progress else contextlib.nullcontext(run)
 
 

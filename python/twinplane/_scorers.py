@@ -8,8 +8,9 @@ import numpy as np
 from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import check_scoring, make_scorer, recall_score
 
-from . import _core, _labels
+from . import _labels
 from ._base import PlaneEstimator
+from ._types import Prediction
 
 
 def g_mean(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
@@ -100,9 +101,7 @@ def native_metrics(scorers: list[Any], estimator: PlaneEstimator, targets: Any) 
     return [metric for metric in metrics if metric] if set(metrics) <= set(alike) else []
 
 
-def replaying(
-    estimator: PlaneEstimator, changes: Any, classes: Any, made: "_core._Prediction"
-) -> Any:
+def replaying(estimator: PlaneEstimator, changes: Any, classes: Any, made: Prediction) -> Any:
     """A stand-in for a fitted candidate, which repeats what that made of the test rows."""
     stand_in = object.__new__(type(estimator))
     stand_in.__dict__.update(vars(estimator), **changes, classes_=classes, _evaluate=lambda _: made)

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from . import _arrays, _core, _labels
+from . import _arrays, _core, _data, _labels
 from ._base import Fitted, PlaneEstimator
 from ._kernels import FunctionKernel
 from ._methods import ESTIMATORS
@@ -80,7 +80,11 @@ def _copy_model(theirs: Any, ours: PlaneEstimator) -> None:
             changes["kernel"] = "precomputed"
         elif function != "precomputed":
             vectors = theirs.support_vectors_
-        rows, sizes, duals = theirs.support_, theirs.n_support_.tolist(), _dense(theirs.dual_coef_)
+        rows, sizes, duals = (
+            theirs.support_,
+            theirs.n_support_.tolist(),
+            _arrays.dense(theirs.dual_coef_),
+        )
         sizes = sizes if len(sizes) > 1 else [len(rows)]
         duals = duals if len(rows) else np.empty((max(1, len(sizes) - 1), 0))
         # With two classes, its scores have the opposite sign to LIBSVM's, and its sigmoid does not.
@@ -89,7 +93,7 @@ def _copy_model(theirs: Any, ours: PlaneEstimator) -> None:
         changes["probability"] = bool(sigmoids)
     # Many planes over wide sparse rows are smaller as their support vectors.
     if hasattr(theirs, "coef_") and not (sparse.issparse(vectors) and len(sizes) > 2):
-        weights = np.atleast_2d(_dense(theirs.coef_))
+        weights = np.atleast_2d(_arrays.dense(theirs.coef_))
 
     data, classes = _arrays.view(vectors), getattr(theirs, "classes_", np.empty(0))
     data.set_labels(*_labels.spell_classes(classes), np.empty(0, np.int32))
@@ -97,14 +101,10 @@ def _copy_model(theirs: Any, ours: PlaneEstimator) -> None:
         if hasattr(theirs, name):
             setattr(ours, name, getattr(theirs, name))
     ours.n_features_in_ = width
-    _arrays.add_names(data, _arrays.names_of(ours, None))
+    data.schema = _data.schema_of(ours, None) or data.schema
     bias = np.zeros(len(weights) or 1) + theirs.intercept_  # Without one, it is the number 0.
     settings = ours._settings(classes, changes)
     model = _core.import_model(
         settings, data, bias, weights, np.asarray(rows, np.intp), sizes, duals, sigmoids
     )
     ours._adopt(Fitted(model, sparse.issparse(vectors), kernel, width), classes)
-
-
-def _dense(matrix: Any) -> _arrays.Floats:
-    return np.ascontiguousarray(_arrays.stored_as(matrix, is_sparse=False), np.float64)

@@ -5,41 +5,39 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arrays
-from ._arrays import Floats
+from . import _arrays, _core
 from ._base import PlaneEstimator, fitted_attribute
+from ._types import Floats
 
 
 class WithSupportVectors(PlaneEstimator):
     """An estimator whose planes may come with dual variables."""
 
-    def _support(self) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
-        """The support vectors' rows, and their classes among those that were trained."""
+    def _with_duals(self) -> _core.Model:
         if not self._model.has_duals:
             raise AttributeError("support vectors are only available with a loss such as 'hinge'")
-        return self._model.support()
+        return self._model
 
     @fitted_attribute
     def support_(self) -> NDArray[np.int32]:
         """The training rows that are support vectors, class by class. Squared losses have none."""
-        return self._support()[0].astype(np.int32)
+        return self._with_duals().support_rows().astype(np.int32)
 
     @fitted_attribute
     def n_support_(self) -> NDArray[np.int32]:
         """The number of support vectors in each class, or in all if there are no classes."""
-        rows, owners = self._support()
         if "classes_" not in vars(self):
-            return np.array([len(rows)], np.int32)
-        classes = np.array(self._model.trained_classes)[owners]
+            return np.array([len(self.support_)], np.int32)
+        classes = np.array(self._model.trained_classes)[self._with_duals().support_classes()]
         return np.bincount(classes, minlength=len(self.classes_)).astype(np.int32)
 
     @fitted_attribute
     def support_vectors_(self) -> Any:
         """The support vectors in the units of ``X``; sparse if it was."""
-        self._support()
+        model = self._with_duals()
         if self._option("kernel") == "precomputed":
             return np.empty((0, 0))
-        vectors = _arrays.as_matrix(self._model.support_vectors())
+        vectors = model.support_vectors()
         return vectors if self._state.sparse is None else self._like_training_rows(vectors)
 
     @fitted_attribute

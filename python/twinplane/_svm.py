@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from . import _arrays, _core, _labels
-from ._arrays import Floats
+from . import _core, _labels
 from ._base import fitted_attribute
 from ._parameters import PRESET, Iterative, WithKernel, parameters
 from ._support import WithSupportVectors
 from ._tasks import PlaneClassifier, PlaneDetector, PlaneRegressor
+from ._types import Floats
 
 
 @parameters
@@ -45,7 +45,7 @@ class KernelMachine(WithKernel, Iterative, WithSupportVectors):
     def _precomputes(self) -> bool:
         return self.scale in (None, "none")
 
-    def _note_training(self, data: _core.Dataset, targets: Any, sample_weight: Any) -> None:
+    def _note_training(self, data: _core.Dataset, targets: Any) -> None:
         self.shape_fit_ = (data.rows, self.n_features_in_)
 
 
@@ -102,28 +102,23 @@ class KernelClassifier(KernelMachine, PlaneClassifier):
         if not self._has_pairs():
             return super()._duals()
         class_count = len(self._model.trained_classes)
-        owners = self._support()[1]
+        owners = self._with_duals().support_classes()
         table = np.zeros((class_count - 1, len(owners)))
         pairs = itertools.combinations(range(class_count), 2)
         for (first, second), (positions, alphas) in zip(pairs, self._model.duals()):
             table[np.where(owners[positions] == first, second - 1, first), positions] = alphas
         return table
 
-    def _note_training(
-        self, data: _core.Dataset, targets: _labels.Labels, sample_weight: Any
-    ) -> None:
-        super()._note_training(data, targets, sample_weight)
+    def _note_training(self, data: _core.Dataset, targets: _labels.Labels) -> None:
+        super()._note_training(data, targets)
         if self.class_weight == "balanced":
-            counts = _arrays.checked_weights(
-                1 if sample_weight is None else sample_weight, data.rows
-            )
-            totals = np.bincount(targets.codes, counts)
+            weights = data.sample_weight
+            totals = np.bincount(targets.codes, weights if len(weights) else None)
             share = totals.sum() / np.count_nonzero(totals)
             self.class_weight_ = np.divide(share, totals, np.zeros(len(totals)), where=totals > 0)
-        elif self.class_weight and isinstance(given := self.class_weight, Mapping):
-            self.class_weight_ = np.array([given.get(one, 1) for one in targets.classes], float)
         else:
-            self.class_weight_ = np.array([1.0] * len(targets.classes))
+            given = self.class_weight if isinstance(self.class_weight, Mapping) else {}
+            self.class_weight_ = np.array([given.get(one, 1) for one in targets.classes], float)
 
 
 @parameters

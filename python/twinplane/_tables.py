@@ -2,33 +2,15 @@
 
 import datetime
 import warnings
-from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from . import _arrays, _core, _labels
-
-# A name, the categories of a text column, and a position in the source.
-Column: TypeAlias = tuple[str, list[str], int]
-
-
-class Table(NamedTuple):
-    """Rows whose gaps are NaN, and whose text is positions among its column's categories."""
-
-    values: Any
-    columns: list[Column]
-    width: int  # Of the source, with the columns that were left out.
-    styles: Sequence[tuple[int, str, bool, bool]] = ()  # How text columns wrote their numbers.
-
-    def view(self, label: str = "") -> _core.Dataset:
-        data = _arrays.view(self.values)
-        data.schema = _core.Schema(self.columns, label, self.width, True)
-        data.schema.styles = self.styles
-        return data
+from ._types import Floats
 
 
 def is_frame(X: Any) -> bool:
@@ -42,35 +24,39 @@ def _has_dtypes(X: Any) -> bool:
     return hasattr(type(X), "dtypes")  # Asking a frame itself would compute them.
 
 
-def learn_table(X: Any) -> tuple[Table, list[str]]:
-    """A training frame, and a note for each column that is left out."""
+def learn_table(X: Any, label: str = "") -> tuple[Any, _core.Schema | None, list[str]]:
+    """A training frame's numbers, what they mean, and a note for each column that is left out.
+
+    A gap becomes NaN, and text a position among its column's categories.
+    """
     names = [key if isinstance(key, str) else "" for key in X.columns]
     if (numbers := _all_numbers(X, ("float",))) is not None and _are_measured(numbers):
-        return Table(numbers, [(name, [], at) for at, name in enumerate(names)], len(names)), []
-    frame = [
-        _column(X, at, name, str(dtype).lower().startswith(("categor", "enum")), training=True)
-        for at, (name, dtype) in enumerate(zip(names, X.dtypes))
-    ]
-    values, schema, _ = _core.read_frame(frame, None)
-    kept = {position for _, _, position in schema.columns()}
+        columns = [(name, list[str](), at) for at, name in enumerate(names)]
+        return numbers, _core.Schema(columns, label, allows_missing=True), []
+    is_text = [str(dtype).lower().startswith(("categor", "enum")) for dtype in X.dtypes]
+    data = _core.read_frame(
+        [_column(X, at, name, is_text[at], training=True) for at, name in enumerate(names)], None
+    )
+    schema = data.schema.with_label(label)
+    kept = {position for _, _, position in schema.columns}
     notes = [
         f"the column {name or at!r} is left out, because it is empty or holds ids; "
         "a column of floats with no gaps is always kept"
         for at, name in enumerate(names)
         if at not in kept
     ]
-    return Table(values, schema.columns(), len(names), schema.styles), notes
+    return data.copy_rows(), schema, notes
 
 
 class TableReader:
     """Converts frames, arrays and lists of rows to the columns and categories of one model."""
 
     def __init__(self, model: _core.Model) -> None:
-        self._model, self._columns = model, model.schema.columns()
+        self._model, self._columns = model, model.schema.columns
         self._has_names = any(name for name, _, _ in self._columns)
         self._positions = [position for _, _, position in self._columns]
         has_text = any(categories for _, categories, _ in self._columns)
-        self._takes_numbers = not has_text and not model.schema.has_missing_values
+        self._takes_numbers = not has_text and not model.schema.missing_values
 
     def read(self, X: Any, width: int | None) -> _core.Dataset:
         """``width`` is that of the training frame, if ``X`` is known to have its columns."""
@@ -98,10 +84,10 @@ class TableReader:
             _column(X, at, name, bool(categories), training=False)
             for at, (name, categories, _) in zip(positions, columns)
         ]
-        values, _, notes = _core.read_frame(frame, self._model)
-        for note in notes:
+        data = _core.read_frame(frame, self._model)
+        for note in data.notes:
             warnings.warn(note, UserWarning, stacklevel=1)
-        return _arrays.view(values)
+        return data
 
 
 def _all_numbers(X: Any, types: tuple[str, ...]) -> Any:
@@ -116,7 +102,7 @@ def _all_numbers(X: Any, types: tuple[str, ...]) -> Any:
 
 def _column(
     X: Any, at: int, name: str, is_text: bool, *, training: bool
-) -> tuple[str, _core.ColumnKind, _arrays.Floats, list[str | float]]:
+) -> tuple[str, _core.ColumnKind, Floats, list[str | float]]:
     # pandas allows a name twice, so its columns are taken by position.
     column = np.asarray(X.iloc[:, at] if hasattr(X, "iloc") else X[:, at])
     kinds = _core.ColumnKind

@@ -1,6 +1,6 @@
 """The three tasks: what ``y`` holds, and what an estimator answers."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,14 +8,11 @@ from sklearn.base import ClassifierMixin, OutlierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
-from . import _arrays, _core, _labels
-from ._arrays import Floats
+from . import _arrays, _core, _data, _labels
 from ._base import Fitted, PlaneEstimator
-from ._batches import Batch, make_batch
+from ._batches import make_batch
 from ._parameters import ForClasses
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
+from ._types import Floats, Self
 
 
 def _is_calibrated(estimator: "PlaneClassifier") -> bool:
@@ -70,8 +67,8 @@ class PlaneClassifier(ForClasses, ClassifierMixin, PlaneEstimator):  # type: ign
     def _adopt(self, state: Fitted, classes: NDArray[Any]) -> None:
         self._state, self.classes_ = state, classes
 
-    def _batch(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Batch:
-        """The arguments of ``partial_fit``, checked against those of the earlier calls."""
+    def _batch(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> tuple[_data.Data, Any]:
+        """The rows and classes of ``partial_fit``, checked against those of the earlier calls."""
         known = vars(self).get("classes_")
         given = known if classes is None else _labels.encode(classes).classes
         if given is None:
@@ -79,7 +76,7 @@ class PlaneClassifier(ForClasses, ClassifierMixin, PlaneEstimator):  # type: ign
         if known is not None and not np.array_equal(given, known):
             raise ValueError(f"classes={given} is not the same as on the last call: {known}")
         X = _arrays.checked_array(self, X, reset=known is None)
-        return make_batch(X, y, given, sample_weight)
+        return make_batch(X, y, given, sample_weight, _data.schema_of(self, y)), given
 
 
 class PlaneRegressor(RegressorMixin, PlaneEstimator):  # type: ignore[misc]
@@ -100,9 +97,9 @@ class PlaneDetector(OutlierMixin, PlaneEstimator):  # type: ignore[misc]
 
     _task = _core.Task.novelty
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Self":
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn where the rows of ``X`` lie. Weights are counts; ``y`` is ignored."""
-        return self._fit(X, None, sample_weight)
+        return self._fit(X, None, sample_weight=sample_weight)
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """1 for each row of ``X`` that is normal, and -1 for an outlier."""

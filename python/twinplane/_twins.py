@@ -1,22 +1,18 @@
 """The twin SVM family: each class has planes of its own."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
-from . import _arrays, _batches, _core, _far_rows, _labels
-from ._arrays import Floats
+from . import _batches, _core, _data, _labels
 from ._base import Fitted, PlaneEstimator, fitted_attribute, warn_about
-from ._options import PerClass
 from ._parameters import PRESET, Iterative, WithKernel, parameters
 from ._support import WithSupportVectors
 from ._tasks import PlaneClassifier, PlaneRegressor
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
+from ._types import Floats, Membership, PerClass, Self
 
 
 @parameters
@@ -144,7 +140,7 @@ class TwinSVC(WithFarLoss):
     tube: float = PRESET
     tau: float = PRESET
     dead_zone: float = PRESET
-    membership: str | _far_rows.Membership | None = PRESET
+    membership: str | Membership | None = PRESET
     energy: PerClass = PRESET
 
     def fit(
@@ -155,7 +151,7 @@ class TwinSVC(WithFarLoss):
         *,
         far_weight: Any = None,
         far_target: Any = None,
-    ) -> "Self":
+    ) -> Self:
         """Train the model.
 
         Parameters
@@ -171,34 +167,32 @@ class TwinSVC(WithFarLoss):
         far_target : array-like of shape (n_samples,), default=None
             The value that a plane is to reach on that row where it is a far row, in place of 1.
         """
-        return self._fit(X, y, sample_weight, far_weight=far_weight, far_target=far_target)
+        far = {"far_weight": far_weight, "far_target": far_target}
+        return self._fit(X, y, sample_weight=sample_weight, **far)
 
     @available_if(_learns_from_batches)  # type: ignore[untyped-decorator]
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> "Self":
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add a batch of rows. It needs the squared loss, and is exact in any order of batches.
 
         The first batch fixes the scaler, gamma and the landmarks, so it should be a fair sample.
         It must come with ``classes``, the labels of all batches; any batch may lack some. The
         planes are solved when they are next used.
         """
-        batch = self._batch(X, y, classes, sample_weight)
-        settings = self._settings(batch.labels.classes)
+        batch, classes = self._batch(X, y, classes, sample_weight)
+        settings = self._settings(classes)
         with self._running() as run:
-            stream: _batches.Stream = vars(self).get("_stream") or _batches.open_stream(
-                batch, settings, _arrays.names_of(self, y), run
-            )
+            stream = vars(self).get("_stream") or _batches.open_stream(batch, settings, run)
             self.__dict__.pop("_state", None)
             stream.add(batch, settings, run)
-        self._stream, self.classes_ = stream, batch.labels.classes
+        self._stream, self.classes_ = stream, classes
         return self
 
     def _training_data(
-        self, X: Any, y: Any, sample_weight: Any = None, **per_row: Any
+        self, X: Any, y: Any, **per_row: Any
     ) -> tuple[_core.Dataset, _labels.Targets]:
-        data, targets = super()._training_data(X, y, sample_weight)
-        _far_rows.add_values(data, per_row)
+        data, targets = super()._training_data(X, y, **per_row)
         if callable(self.membership):
-            _far_rows.add_function(data, self.membership, X, _labels.classes_of(targets))
+            _data.add_membership(data, self.membership, X, _labels.classes_of(targets))
         return data, targets
 
     def _settings(self, classes: Any, changes: Mapping[str, Any] | None = None) -> _core.Settings:

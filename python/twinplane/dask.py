@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from sklearn.base import clone, is_regressor
 from sklearn.utils.validation import check_is_fitted
 
-from . import _arrays, _batches, _core, _labels
-from ._arrays import Floats
+from . import _arrays, _batches, _core, _data, _labels
 from ._base import Fitted, warn_about
-from ._batches import Batch, Plan
+from ._batches import Plan
+from ._data import Data
 from ._tasks import PlaneClassifier
+from ._types import Floats, Positions
 
 try:
     import dask
@@ -81,9 +82,9 @@ def fit(
     fitted.n_features_in_ = len(columns)
     if all(isinstance(name, str) for name in columns):
         fitted.feature_names_in_ = np.array(columns, dtype=object)
-    job = _constant(_Job(copy.copy(fitted), classes, settings))
+    job = _constant(_Job(copy.copy(fitted), classes, settings, _data.schema_of(fitted, y)))
     parts = _each(_read, job, tables, labels, weights)
-    plan = Plan(settings, *_survey(job, parts, settings), _arrays.names_of(fitted, y))
+    plan = Plan(settings, *_survey(job, parts, settings))
     shared = _constant(plan)
     sums = _each(_sum, job, parts, itertools.repeat(shared))
     packed = _reduce(_merge, sums, shared).compute()
@@ -156,7 +157,7 @@ def _lengths(collection: Any) -> tuple[Any, ...]:
 def _measured(collection: Any) -> tuple[int, ...]:
     if not math.isnan(sum(lengths := _lengths(collection))):
         return lengths
-    return tuple(dask.compute(*(_task(_count_rows, part) for part in _partitions(collection))))
+    return tuple(dask.compute(*map(dask.delayed(_arrays.count_rows), _partitions(collection))))
 
 
 def _beside(X: Any, vector: Any) -> list[Any]:
@@ -185,7 +186,7 @@ def _beside(X: Any, vector: Any) -> list[Any]:
     return _partitions(vector)
 
 
-def _survey(job: Any, parts: list[Any], settings: _core.Settings) -> tuple[Floats, Batch]:
+def _survey(job: Any, parts: list[Any], settings: _core.Settings) -> tuple[Floats, Data]:
     """The summary of all rows, and the landmarks."""
     summaries = _each(_summarise, job, parts)
     merged = _reduce(_merge_summaries, [one[0] for one in summaries])
@@ -204,13 +205,10 @@ class _Job(NamedTuple):
     estimator: PlaneClassifier
     classes: NDArray[Any]
     settings: _core.Settings
+    schema: _core.Schema | None
 
     def run(self) -> _core.Run:
         return self.estimator._quiet_run()
-
-
-def _count_rows(part: Any) -> int:
-    return int(part.shape[0])
 
 
 def _distinct(*parts: Any) -> NDArray[Any]:
@@ -229,15 +227,15 @@ def _naming(partition: int, function: Callable[..., Any], *arguments: Any) -> An
         raise ValueError(f"in the partition at position {partition}: {error}") from None
 
 
-def _read(job: _Job, X: Any, y: Any, weights: Any) -> Batch:
+def _read(job: _Job, X: Any, y: Any, weights: Any) -> Data:
     if X.shape[0] == 0:
         X, weights = np.empty(X.shape), None if weights is None else np.empty(0)
     else:
         X = _arrays.checked_array(job.estimator, X, reset=False)
-    return _batches.make_batch(X, y, job.classes, weights)
+    return _batches.make_batch(X, y, job.classes, weights, job.schema)
 
 
-def _summarise(job: _Job, part: Batch) -> tuple[Floats, NDArray[np.intp]]:
+def _summarise(job: _Job, part: Data) -> tuple[Floats, Positions]:
     return _core.summarise(part.view(), job.settings, job.run())
 
 
@@ -245,11 +243,11 @@ def _merge_summaries(*summaries: Floats) -> Floats:
     return _core.merge_summaries(summaries)
 
 
-def _pick(job: _Job, part: Batch, summary: Floats, before: list[int]) -> Batch:
-    return part.landmarks(job.settings, summary, before)
+def _pick(job: _Job, part: Data, summary: Floats, before: list[int]) -> Data:
+    return _batches.landmarks_in(part, job.settings, summary, before)
 
 
-def _sum(job: _Job, part: Batch, plan: Plan) -> Floats:
+def _sum(job: _Job, part: Data, plan: Plan) -> Floats:
     sums = plan.start(job.run())
     sums.add(part.view(), job.run())
     return sums.pack()

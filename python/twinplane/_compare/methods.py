@@ -9,7 +9,7 @@ import types
 import uuid
 import warnings
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import joblib
 import numpy as np
@@ -20,9 +20,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
-from .. import _arrays, _core, _far_rows, _labels, _methods, _options, _run
+from .. import _core, _data, _labels, _methods, _options, _run
 from .._core import Task
-from .data import Plan, Rows
+from .._types import Floats, Positions
+from .data import Rows
+
+# The keywords of compare, as they are in one part of a study, and its task.
+Plan: TypeAlias = dict[str, Any]
 
 
 def listed(value: Any) -> list[Any]:
@@ -92,21 +96,16 @@ class Method:
         )
         self.is_ours = is_own_class and estimator.time_limit is None and not varies_code
         self.is_ours &= not callable(getattr(estimator, "kernel", None))
-        self.task = (
-            Task.regress
-            if is_regressor(estimator)
-            else Task.novelty
-            if is_outlier_detector(estimator)
-            else Task.classify
-        )
+        self.task = Task.regress if is_regressor(estimator) else Task.classify
+        self.task = Task.novelty if is_outlier_detector(estimator) else self.task
         self._takes_own_rows = (
             is_own_class or shared["scale"] is None or isinstance(estimator, Pipeline)
         )
         unseeded = (None, 0) if self.is_ours else (None,)
         for name, value in estimator.get_params().items():
             if name.rpartition("__")[2] == "random_state" and value in unseeded:
-                estimator.set_params(**{name: plan.random_state})
-        self.estimator = estimator
+                estimator.set_params(**{name: plan["random_state"]})
+        self.estimator, self._plan = estimator, plan
         self._points = None if grid is None and self.is_ours else points
         # A slip in a parameter's name is the caller's to mend, and no result of the study.
         for point in {tuple(point): point for point in points}.values():
@@ -115,8 +114,7 @@ class Method:
     def describe(self, scale: str) -> str:
         if not self.is_ours:
             return self._summary + ", on the rows as they were given" * self._takes_own_rows
-        none = np.array([])
-        text = _core.describe_method(self.estimator._settings(none), self._named(none), scale)
+        text = _core.describe_method(self._choice(np.empty(0)).settings, scale)
         named = getattr(self._membership, "__name__", "a function")
         return f"{text}; membership by {named}" if callable(self._membership) else text
 
@@ -127,39 +125,43 @@ class Method:
         own = (self.estimator, self._points, self._takes_own_rows)
         return f"{_fingerprint(own)} {joblib.hash(rows)}"
 
-    def experiment(self, rows: Rows, plan: Plan) -> _core.Experiment:
-        data, classes = rows.dataset(needs_rows=self.is_ours), _labels.classes_of(rows.targets)
+    def experiment(self, rows: Rows) -> _core.Experiment:
+        if self.is_ours and rows.refusal:
+            raise ValueError(rows.refusal)
+        data, classes = rows.data.view(), _labels.classes_of(rows.data.targets)
         if self.is_ours and callable(self._membership):
-            X = rows.encoded.values if rows.given is None else rows.given
-            _far_rows.add_function(data, self._membership, X, classes, raises=False)
+            X = rows.data.X if rows.given is None else rows.given
+            _data.add_membership(data, self._membership, X, classes, raises=False)
+        plan = _core.StudyPlan(self._plan)
         if self._points is None:
-            return _core.Experiment.of(
-                data, plan, [self._named(classes)], self.estimator._settings(classes)
-            )
+            return _core.Experiment(data, plan, [self._choice(classes)])
         shown = [{name: _shown(value) for name, value in point.items()} for point in self._points]
         if self.is_ours:
             settings = [self.estimator._settings(classes, point) for point in self._points]
-            return _core.Experiment.of(data, plan, shown, settings)
-        scale = None if self._takes_own_rows or isinstance(rows.encoded, str) else plan.scale
+            return _core.Experiment(data, plan, shown, settings, None)
+        scale = None if self._takes_own_rows or rows.refusal else self._plan["scale"]
         fit = _ForeignFit(self.estimator, self._points, rows, data, scale, self.task)
-        return _core.Experiment.of(data, plan, shown, fit.run)
+        return _core.Experiment(data, plan, shown, [], fit.run)
 
-    def _named(self, classes: NDArray[Any]) -> dict[str, list[Any]]:
-        """The options that were given, under the library's names."""
-        return {
-            option: [_options.to_options({option: one}, classes)[option] for one in values]
+    def running(self, title: str = "", n_jobs: int | None = None, verbose: int = 0) -> Any:
+        seconds, memory = self._plan["time_limit"], int(self._plan["memory"] or 0)
+        ours = self.estimator if self.is_ours else None
+        return _run.running(title, n_jobs, verbose, seconds, ours, memory)
+
+    def _choice(self, classes: NDArray[Any]) -> _core.MethodChoice:
+        given = {
+            option: values
             for option, name in _options.parameter_names(self.estimator._method).items()
             if (values := self._options.get(name)) and not callable(values[0])
         }
+        axes = _options.to_axes(given, classes)
+        return _core.MethodChoice(self.estimator._settings(classes), axes, adds_defaults=True)
 
 
-def run_fold(
-    method: Method, rows: Rows, plan: Plan, fold: int, time_limit: float | None, memory: int
-) -> str:
+def run_fold(method: Method, rows: Rows, fold: int) -> str:
     """One task of a study."""
-    with _run.running("", None, 0, time_limit, method.estimator if method.is_ours else None) as run:
-        run.memory = memory
-        return method.experiment(rows, plan).run_fold(fold, run)
+    with method.running() as run:
+        return method.experiment(rows).run_fold(fold, run)
 
 
 def _shown(value: object) -> bool | float | str:
@@ -181,12 +183,12 @@ class _ForeignFit(NamedTuple):
     scale: str | None  # None for the caller's own rows.
     task: Task
 
-    def run(self, point: int, train: NDArray[np.intp], test: NDArray[np.intp], codes: Any) -> Any:
+    def run(self, point: int, train: Positions, test: Positions, codes: Any) -> Any:
         try:
             model = clone(self.estimator).set_params(**clone(self.points[point], safe=False))
             X_train, X_test = self._split(train, test)
-            classes = _labels.classes_of(self.rows.targets)
-            y: Any = self.rows.targets if self.task is Task.regress else classes[codes]
+            classes = _labels.classes_of(self.rows.data.targets)
+            y: Any = self.rows.data.targets if self.task is Task.regress else classes[codes]
             per_row = self._per_row(model, train)
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", UserWarning)
@@ -200,20 +202,19 @@ class _ForeignFit(NamedTuple):
         except Exception as error:
             return f"{type(error).__name__}: {error}"
 
-    def _per_row(self, model: Any, train: NDArray[np.intp]) -> dict[str, Any]:
+    def _per_row(self, model: Any, train: Positions) -> dict[str, Any]:
         """A model that cannot take sample weights fails, since it would learn from other data."""
         name, last = model.steps[-1] if isinstance(model, Pipeline) else ("", model)
         return {
             f"{name}__{key}" if name else key: values[train]
-            for key, values in self.rows.per_row.items()
+            for key, values in self.rows.data.per_row.items()
             if key == "sample_weight" or (key != "groups" and has_fit_parameter(last, key))
         }
 
-    def _split(self, train: NDArray[np.intp], test: NDArray[np.intp]) -> list[Any]:
+    def _split(self, train: Positions, test: Positions) -> Any:
         if self.scale is None and self.rows.given is not None:
             return [_safe_indexing(self.rows.given, rows) for rows in (train, test)]
-        prepared = _core.prepared_rows(self.data, train, test, self.scale or "none")
-        return [_arrays.as_matrix(rows) for rows in prepared]
+        return _core.prepared_rows(self.data, train, test, self.scale or "none")
 
     def _prediction(self, model: Any, X: Any, answers: Any, classes: Any) -> tuple[Any, ...]:
         """The classes, scores, probabilities and values; empty where the model has none."""
@@ -230,7 +231,7 @@ class _ForeignFit(NamedTuple):
         return _labels.encode_among(classes, answers), scores, shares, np.empty(0)
 
 
-def _by_class(model: Any, name: str, X: Any, classes: Any, absent: float) -> _arrays.Floats:
+def _by_class(model: Any, name: str, X: Any, classes: Any, absent: float) -> Floats:
     """What the model's method of this name gives, with a column for every class of the data."""
     if hasattr(model, name) and hasattr(model, "classes_"):
         own = np.asarray(getattr(model, name)(X), np.float64)

@@ -21,7 +21,7 @@ _LARGEST_FILE = 2**31  # Protocol Buffers' limit, in bytes.
 
 
 def takes_text(estimator: PlaneEstimator) -> bool:
-    return any(categories for _, categories, _ in estimator._model.schema.columns())
+    return any(categories for _, categories, _ in estimator._model.schema.columns)
 
 
 def build(graph: Graph, estimator: PlaneEstimator, X: str, dtype: Any) -> list[str]:
@@ -29,7 +29,7 @@ def build(graph: Graph, estimator: PlaneEstimator, X: str, dtype: Any) -> list[s
 
     ``X`` has numbers of ``dtype``, or text.
     """
-    recipe = _core.recipe_of(estimator._model)
+    recipe = estimator._model.recipe()
     is_rbf = estimator._option("kernel") == "rbf"
     in_floats = is_rbf and recipe["single_precision"] and not takes_text(estimator)
     given = np.dtype(dtype if in_floats else np.float64)
@@ -47,7 +47,7 @@ def _features(
     graph: Graph, estimator: PlaneEstimator, recipe: dict[str, Any], X: str, dtype: Any
 ) -> str:
     """The encoded columns, not yet scaled."""
-    columns, state = estimator._model.schema.columns(), estimator._fitted()
+    columns, state = estimator._model.schema.columns, estimator._fitted()
     if state.width not in (None, estimator._model.features):
         X = graph.columns(X, [position for _, _, position in columns])
     missing = recipe["missing_words"]
@@ -90,7 +90,7 @@ def _plane_values(
         raise ValueError("ONNX cannot express a kernel that is precomputed or a function")
     if kernel == "linear":
         return graph.Add(graph.MatMul(x, _dense(model.linear_weights()).T), model.bias())
-    shifts, factors, gamma, basis, coefficients = _core.kernel_expansion(model)
+    shifts, factors, gamma, basis, coefficients = model.kernel_expansion()
     basis, coefficients = _dense(basis), _dense(coefficients)
     if not len(basis):
         return graph.Add(graph.filled(x, 0), model.bias())
@@ -137,9 +137,7 @@ def _summed_by_column(graph: Graph, x: str, basis: NDArray[Any], kernel: str, to
     return graph.Scan(zeros, columns, basis.T[:, None, :], body=step, num_scan_inputs=2)
 
 
-def _dense(rows: Any) -> _arrays.Floats:
-    matrix = _arrays.as_matrix(rows)
+def _dense(matrix: Any) -> NDArray[np.float64]:
     if 8 * matrix.shape[0] * matrix.shape[1] > _LARGEST_FILE:
         raise ValueError(f"as a dense {matrix.shape} matrix, the model passes ONNX's limit of 2 GB")
-    dense: _arrays.Floats = _arrays.stored_as(matrix, is_sparse=False)
-    return dense
+    return _arrays.dense(matrix)

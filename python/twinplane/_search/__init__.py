@@ -5,7 +5,7 @@ import functools
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import sklearn
@@ -17,12 +17,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import indexable
 from sklearn.utils.validation import has_fit_parameter
 
-from .. import _arrays, _scorers
-from .._arrays import Floats
+from .. import _data, _scorers
+from .._types import Floats, Self
 from . import grid, watching
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 # Takes the sample, the splitter's keywords and the callbacks' task. Sets the results and the best.
 Search: TypeAlias = Callable[[grid.Sample, dict[str, Any], watching.Task], None]
@@ -57,7 +54,7 @@ class GridSearchCV(model_selection.GridSearchCV):  # type: ignore[misc]
 
     scoring: Any
 
-    def fit(self, X: Any, y: Any = None, **params: Any) -> "Self":
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Search for the best parameters, then fit them on all rows.
 
         ``params``, such as ``sample_weight`` and ``groups``, go to the estimator, the splitter and
@@ -94,9 +91,8 @@ class GridSearchCV(model_selection.GridSearchCV):  # type: ignore[misc]
 
     def _run(self, search: Search, X: Any, y: Any, routed: Any) -> None:
         X, y = indexable(X, y)
-        given = routed.scorer.score.get("sample_weight")
-        test_weights = None if given is None else _arrays.checked_weights(given, len(y))
-        sample = grid.Sample(X, y, self._per_row(routed), test_weights)
+        scored = _data.checked_per_row(len(y), **routed.scorer.score)
+        sample = grid.Sample(X, y, self._per_row(routed), scored.get("sample_weight"))
         with watching.Task.of_fit(self, sample) as root:
             search(sample, routed.splitter.split, root)
             if self.refit:

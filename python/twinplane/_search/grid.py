@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import sklearn
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
@@ -15,9 +14,9 @@ from sklearn.utils import _safe_indexing, indexable  # Both are public and docum
 from sklearn.utils.parallel import delayed
 
 from .. import _core, _labels, _run, _scorers
-from .._arrays import Floats, Split
 from .._base import PlaneEstimator
 from .._methods import ESTIMATORS
+from .._types import Floats, Positions, Prediction, Split
 
 # Takes a candidate's position, a split's, their scores and their seconds.
 Watcher: TypeAlias = Callable[[int, int, Floats, float], None]
@@ -56,7 +55,7 @@ class Sample(NamedTuple):
     per_row: dict[str, Any]  # The keywords of the estimator's fit, such as sample_weight.
     test_weights: Floats | None = None
 
-    def take(self, X: Any, rows: NDArray[np.intp]) -> "Sample":
+    def take(self, X: Any, rows: Positions) -> "Sample":
         """What goes with ``X``, which has these of the rows."""
         y, *values = (
             _safe_indexing(one, rows) for one in indexable(self.y, *self.per_row.values())
@@ -195,7 +194,7 @@ def _evaluate(
     # The library calls from its own threads, and scikit-learn's configuration is a thread's own.
     config = sklearn.get_config()
 
-    def rate(at: int, pair: int, prediction: "_core._Prediction") -> None:
+    def rate(at: int, pair: int, prediction: Prediction) -> None:
         rows = pairs[pair][1]
         stand_in = _scorers.replaying(estimator, changes[valid[at]], classes, prediction)
         truth = _safe_indexing(sample.y, rows)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sklearn.utils import _safe_indexing
 
-from .._arrays import Floats
+from .._types import Floats
 from .grid import Sample
 
 
