@@ -244,6 +244,8 @@ def test_shared_options_reach_other_estimators_but_not_their_own_values(wine):
         ({"set": {"twin": {"C": 1}}}, "set names 'twin'"),
         ({"by": "C"}, "needs a list"),
         ({"by": "kernel", "noise": [0.1]}, "give one of"),
+        ({"rows": [1.5]}, "rows cannot be 1.5"),
+        ({"random_state": -1}, "random_state cannot be -1"),
         ({"search": "halving"}, "halving"),
         ({"groups": "site"}, "names a column of a file"),
         ({"results": "mine.csv", "export_folds": "./mine.csv"}, "would replace"),
