@@ -9,21 +9,24 @@
 
 #include "twinplane/error.hpp"
 #include "twinplane/option_table.hpp"
+#include "twinplane/terminal_text.hpp"
 #include "twinplane/text.hpp"
 #include "twinplane/value_list.hpp"
 
 namespace twinplane::cli {
 
-void Arguments::set(const std::string& name, std::vector<std::string> values) {
-  values_[name] = std::move(values);
+std::vector<std::string> Flag::spellings() const {
+  std::vector<std::string> names{"--" + name};
+  if (negatable) names.push_back("--no-" + name);
+  if (letter != 0) names.push_back({'-', letter});
+  return names;
 }
 
-std::vector<std::string> Arguments::all(std::string_view name) const {
-  const auto found = values_.find(name);
-  return found == values_.end() ? std::vector<std::string>() : found->second;
+std::vector<std::string> Arguments::all(const std::string& name) const {
+  return has(name) ? values.at(name) : std::vector<std::string>();
 }
 
-std::vector<std::string> Arguments::list(std::string_view name) const {
+std::vector<std::string> Arguments::list(const std::string& name) const {
   std::vector<std::string> items;
   for (const std::string& value : all(name)) {
     for (const std::string_view item : split_list(value)) {
@@ -33,17 +36,15 @@ std::vector<std::string> Arguments::list(std::string_view name) const {
   return items;
 }
 
-std::string Arguments::text(std::string_view name) const {
-  const std::vector<std::string> values = all(name);
-  if (values.empty()) return {};
-  const std::string spelling =
-      std::isupper(name.front()) != 0 ? std::string(name) : "--" + std::string(name);
-  if (values.size() > 1) throw OptionError(spelling + " is given more than once");
-  if (values.front().empty()) throw OptionError(spelling + " is empty; give it a value");
-  return values.front();
+std::string Arguments::text(const std::string& name) const {
+  if (!has(name)) return {};
+  const std::string spelling = std::isupper(name.front()) != 0 ? name : "--" + name;
+  if (all(name).size() > 1) throw OptionError(spelling + " is given more than once");
+  if (all(name).front().empty()) throw OptionError(spelling + " is empty; give it a value");
+  return all(name).front();
 }
 
-std::optional<int> Arguments::whole_number(std::string_view name) const {
+std::optional<int> Arguments::whole_number(const std::string& name) const {
   if (!has(name)) return std::nullopt;
   const auto number = parse_number(text(name));
   if (!number || *number != std::floor(*number) || *number < 0) {
@@ -53,14 +54,13 @@ std::optional<int> Arguments::whole_number(std::string_view name) const {
   return static_cast<int>(std::min<double>(*number, std::numeric_limits<int>::max()));
 }
 
-std::optional<double> Arguments::quantity(std::string_view name,
+std::optional<double> Arguments::quantity(const std::string& name,
                                           const std::map<std::string, double>& units,
                                           std::string_view examples) const {
   if (!has(name)) return std::nullopt;
-  std::string typed = lower_case(text(name));
-  std::erase(typed, ' ');
+  const std::string typed = replaced(lower_case(text(name)), ' ', "");
   const std::size_t digits = typed.find_last_of("0123456789.") + 1;
-  const auto number = parse_number(std::string_view(typed).substr(0, digits));
+  const auto number = parse_number(typed.substr(0, digits));
   const auto unit = units.find(typed.substr(digits));
   if (!(number > 0) || unit == units.end()) {
     throw OptionError(
@@ -69,14 +69,12 @@ std::optional<double> Arguments::quantity(std::string_view name,
   return *number * unit->second;
 }
 
-std::optional<bool> Arguments::toggle(std::string_view name) const {
+std::optional<bool> Arguments::toggle(const std::string& name) const {
   if (!has(name)) return std::nullopt;
   const std::string last = all(name).back();
   const Value value = parse_value(last);
-  if (value.as<bool>() == nullptr) {
-    throw OptionError(fmt::format("--{} is a switch, so cannot be '{}'", name, last));
-  }
-  return *value.as<bool>();
+  if (const bool* setting = value.as<bool>()) return *setting;
+  throw OptionError(fmt::format("--{} is a switch, so cannot be '{}'", name, last));
 }
 
 std::vector<Flag> Command::flags() const {
@@ -85,5 +83,13 @@ std::vector<Flag> Command::flags() const {
     all.insert(all.end(), group.flags.begin(), group.flags.end());
   return all;
 }
+
+std::string shell_word(std::string_view word) {
+  constexpr std::string_view kSpecial = " \t\n!\"#$&'()*;<>?[\\]`{|}~";
+  if (!word.empty() && word.find_first_of(kSpecial) == word.npos) return std::string(word);
+  return '\'' + replaced(word, '\'', R"('\'')") + '\'';
+}
+
+std::string flag_of(std::string_view option) { return "--" + replaced(option, '_', "-"); }
 
 }  // namespace twinplane::cli

@@ -4,9 +4,6 @@
 #include <filesystem>
 
 #include "commands/commands.hpp"
-#include "console.hpp"
-#include "help.hpp"
-#include "parser.hpp"
 #include "platform/output_file.hpp"
 #include "platform/signals.hpp"
 #include "platform/terminal.hpp"
@@ -21,51 +18,46 @@ constexpr int kUsageStatus = 2;
 const Command& find_command(std::span<const Command> commands, const std::string& name) {
   const auto found = std::ranges::find(commands, name, &Command::name);
   if (found != commands.end()) return *found;
-  std::vector<std::string> names;
-  for (const Command& command : commands) names.push_back(command.name);
-  const std::string hint = suggestion(name, names);
+  const std::string hint = suggestion(name, texts_of(commands, &Command::name));
   throw OptionError(fmt::format("there is no command '{}'{}", name,
                                 hint.empty() ? "; 'twinplane --help' lists them" : hint));
 }
 
-int dispatch(std::span<const std::string> words, Console& console) {
-  const auto flags = words.first(std::ranges::find(words, "--") - words.begin());
-  const auto has = [&](std::string_view flag) { return std::ranges::count(flags, flag) > 0; };
+/// `words` start with the program's own name.
+int dispatch(std::vector<std::string> words, Console& console) {
   const std::vector<Command> commands = all_commands();
+  const auto stands_in = [&] {
+    return !words.empty() && std::ranges::any_of(commands, [&](const Command& command) {
+      return command.takes_words && command.name == words[0];
+    });
+  };
+  // A link to this program under the name of a command that stands in for another runs that one.
+  if (!words.empty()) {
+    words[0] = std::filesystem::path(words[0]).stem().string();
+    if (!stands_in()) words.erase(words.begin());
+  }
   if (words.empty()) {
     console.aside(program_help(commands));
     return kUsageStatus;
   }
-  const auto named = std::ranges::find(commands, words[0], &Command::name);
-  if (named != commands.end() && named->takes_words && !has("--help")) {
-    Arguments arguments;
-    arguments.words.assign(words.begin() + 1, words.end());
-    console.configure(arguments);
-    named->run(arguments, console);
-  } else if (has("--version")) {
+  const auto has = [&](std::string_view flag) {
+    return std::ranges::find(words, flag) < std::ranges::find(words, "--");
+  };
+  if (has("--version") && !stands_in()) {
     console.print(fmt::format("twinplane {}\n{}", version(), describe_build()));
   } else if (words[0] == "help" || words[0] == "--help" || words[0] == "-h") {
-    console.print(words.size() > 1 ? command_help(find_command(commands, words[1]))
+    console.print(words.size() > 1 ? find_command(commands, words[1]).help()
                                    : program_help(commands));
   } else if (const Command& command = find_command(commands, words[0]);
-             has("--help") || has("-h")) {
-    console.print(command_help(command));
+             has("--help") || (has("-h") && !command.takes_words)) {
+    console.print(command.help());
   } else {
-    const Arguments arguments = parse(command, words.subspan(1));
+    const auto rest = std::span(words).subspan(1);
+    const Arguments arguments = command.takes_words ? Arguments{rest} : command.parse(rest);
     console.configure(arguments);
     command.run(arguments, console);
   }
   return 0;
-}
-
-/// A link to this program under the name of a command that stands in for another runs that command.
-std::vector<std::string> words_of(std::vector<std::string> words) {
-  if (words.empty()) return {};
-  words[0] = std::filesystem::path(words[0]).stem().string();
-  const auto is_named = [&](const Command& one) { return one.takes_words && one.name == words[0]; };
-  if (words[0] == "twinplane" || std::ranges::none_of(all_commands(), is_named))
-    words.erase(words.begin());
-  return words;
 }
 
 /// Explains the exception in flight, and returns the exit status for it.
@@ -102,7 +94,7 @@ int main(int count, char** arguments) {
   Console console;
   int status = 0;
   try {
-    status = dispatch(words_of(twinplane::utf8_arguments(count, arguments)), console);
+    status = dispatch(twinplane::utf8_arguments(count, arguments), console);
   } catch (...) {
     status = report_failure(console);
   }

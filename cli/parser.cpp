@@ -1,5 +1,3 @@
-#include "parser.hpp"
-
 #include <fmt/format.h>
 
 #include <CLI/App.hpp>
@@ -7,8 +5,12 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
+#include "command.hpp"
 #include "twinplane/error.hpp"
+#include "twinplane/terminal_text.hpp"
+#include "twinplane/text.hpp"
 
 namespace twinplane::cli {
 namespace {
@@ -26,92 +28,70 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-/// All the spellings of a flag, in CLI11's notation. `--max_iter` serves for `--max-iter`.
-std::string spellings(const Flag& flag) {
-  std::string names = "--" + flag.name;
-  if (const std::string other = CLI::detail::find_and_replace(flag.name, "-", "_");
-      other != flag.name) {
-    names += ",--" + other;
-  }
-  if (flag.letter != 0) names += fmt::format(",-{}", flag.letter);
-  if (flag.negatable) names += fmt::format(",--no-{}{{false}}", flag.name);
-  return names;
-}
-
-[[noreturn]] void refuse_unknown_flag(const Command& command, std::string_view word) {
-  std::vector<std::string> known;
-  for (const Flag& flag : command.flags()) known.push_back("--" + flag.name);
-  const std::string_view name = word.substr(0, word.find('='));
-  throw OptionError(
-      fmt::format("{} has no option {}{}", command.name, name, suggestion(name, known)));
+/// In CLI11's notation. `--max_iter` serves for `--max-iter`.
+std::string cli11_names(const Flag& flag) {
+  std::vector<std::string> names = flag.spellings();
+  if (flag.negatable) names[1] += "{false}";
+  if (flag.name.find('-') != std::string::npos)
+    names.push_back("--" + replaced(flag.name, '-', "_"));
+  return joined(names, ",");
 }
 
 /// Hands the words that no flag took to the operands, in order.
-void assign_operands(const Command& command, std::span<const std::string> left_over,
-                     Arguments& arguments) {
-  std::vector<std::string> words;
-  bool flags_ended = false;
-  for (const std::string& word : left_over) {
-    if (!flags_ended && word == "--") {
-      flags_ended = true;
-      continue;
-    }
-    if (!flags_ended && word.size() > 1 && word.front() == '-') refuse_unknown_flag(command, word);
-    words.push_back(word);
+void assign_operands(const Command& command, std::vector<std::string> words, Arguments& arguments) {
+  const auto end_of_flags = std::ranges::find(words, "--");
+  for (const std::string& word : std::span(words.begin(), end_of_flags)) {
+    if (word.size() < 2 || word.front() != '-') continue;
+    const std::string name = word.substr(0, word.find('='));
+    const auto known = texts_of(command.flags(), [](const Flag& one) { return "--" + one.name; });
+    throw OptionError(command.name + " has no option " + name + suggestion(name, known));
   }
+  if (end_of_flags != words.end()) words.erase(end_of_flags);
   auto next = words.begin();
   for (const Operand& operand : command.operands) {
     if (next == words.end() && operand.optional) break;
-    if (next == words.end()) {
-      throw OptionError(fmt::format("{} is missing: {}", operand.name, operand.help));
-    }
+    if (next == words.end()) throw OptionError(operand.name + " is missing: " + operand.help);
     const auto end = operand.repeated ? words.end() : next + 1;
-    arguments.set(operand.name, {std::exchange(next, end), end});
+    arguments.values[operand.name].assign(std::exchange(next, end), end);
   }
-  if (next != words.end() && (*next == "true" || *next == "false")) {
+  if (next == words.end()) return;
+  if (*next == "true" || *next == "false") {
     throw OptionError(fmt::format("a switch takes no '{}'; write --NAME or --no-NAME", *next));
   }
-  if (next != words.end()) {
-    throw OptionError(fmt::format(
-        "'{}' is one argument too many; put commas, not spaces, in a list, and quotes around a "
-        "name with spaces",
-        *next));
-  }
+  throw OptionError(fmt::format(
+      "'{}' is one argument too many; put commas, not spaces, in a list, and quotes around a "
+      "name with spaces",
+      *next));
 }
 
 }  // namespace
 
-Arguments parse(const Command& command, std::span<const std::string> words) {
+Arguments Command::parse(std::span<const std::string> words) const {
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
-  std::map<std::string, const CLI::Option*> options;
-  for (const Flag& flag : command.flags()) {
-    CLI::Option* option = flag.value.empty()
-                              ? app.add_flag(spellings(flag))
-                              : app.add_option(spellings(flag))->type_name(flag.value);
-    options[flag.name] = option->take_all();
+  for (const Flag& flag : flags()) {
+    const std::string names = cli11_names(flag);
+    (flag.value.empty() ? app.add_flag(names) : app.add_option(names))->take_all();
   }
   try {
     app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::ArgumentMismatch&) {
-    throw OptionError(fmt::format("{} needs a value", words.back()));
+    throw OptionError(words.back() + " needs a value");
   } catch (const CLI::ParseError& error) {
     throw OptionError(error.what());
   }
-
-  Arguments arguments;
-  arguments.words.assign(words.begin(), words.end());
-  for (const auto& [name, option] : options) {
-    if (option->count() > 0) arguments.set(name, option->results());
+  Arguments arguments{words};
+  for (const CLI::Option* option : app.parse_order()) {
+    arguments.values[option->get_lnames().front()] = option->results();
   }
-  assign_operands(command, app.remaining(), arguments);
+  assign_operands(*this, app.remaining(), arguments);
   return arguments;
 }
 
 std::string suggestion(std::string_view typed, std::span<const std::string> known) {
   const auto distance = [&](const std::string& word) {
-    return edit_distance(CLI::detail::to_lower(std::string(typed)), CLI::detail::to_lower(word));
+    return edit_distance(lower_case(typed), lower_case(word));
   };
   const auto nearest = std::ranges::min_element(known, {}, distance);
   const std::size_t slips = typed.size() > 4 ? 2 : 1;

@@ -29,15 +29,21 @@ ProgressDisplay::ProgressDisplay()
     : on_terminal_(error_stream_redraws()), next_showing_(on_terminal_ ? kFirstBar : kFirstLine) {}
 
 void ProgressDisplay::update(const Progress& progress) {
-  const double now = std::chrono::duration<double>(Clock::now() - start_).count();
+  const double now =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   track(progress, now);
   if (now < next_showing_) return;
   next_showing_ = now + (on_terminal_ ? kBetweenBars : kBetweenLines);
-  if (on_terminal_) {
-    draw_bar(progress, now);
-  } else {
-    write_error_stream(printable(progress.stage + ": " + status(progress, now)) + '\n');
-  }
+  const std::string stage = printable(progress.stage);
+  const std::string state = printable(status(progress, now));
+  if (!on_terminal_) return write_error_stream(stage + ": " + state + '\n');
+  const Index cells = std::clamp<Index>(terminal_columns() - 45, 0, kBarCells);
+  std::string bar;
+  for (Index cell = 0; cell < cells; ++cell)
+    bar += cell + 0.5 < progress.fraction * cells ? "█" : "░";
+  // With wrapping turned off meanwhile, a line too long for the terminal is cut, not repeated.
+  write_error_stream(fmt::format("\r\x1b[K\x1b[?7l{} {} {}\x1b[?7h", stage, bar, state));
+  bar_is_drawn_ = true;
 }
 
 void ProgressDisplay::clear() {
@@ -65,20 +71,6 @@ std::string ProgressDisplay::status(const Progress& progress, double now) const 
                                : whole_seconds(now - stage_start_) + " so far";
   return fmt::format("{:.0f}%, {}{}{}", std::floor(100 * progress.fraction), time,
                      progress.detail.empty() ? "" : ", ", progress.detail);
-}
-
-void ProgressDisplay::draw_bar(const Progress& progress, double now) {
-  const Index cells = std::clamp<Index>(terminal_columns() - 45, 0, kBarCells);
-  std::string bar;
-  for (Index cell = 0; cell < cells; ++cell) {
-    bar += cell + 0.5 < progress.fraction * static_cast<double>(cells) ? "█" : "░";
-  }
-  // With wrapping turned off meanwhile, a line too long for the terminal is cut, not repeated.
-  const std::string line =
-      fmt::format("\r\x1b[K\x1b[?7l{} {} {}\x1b[?7h", printable(progress.stage), bar,
-                  printable(status(progress, now)));
-  write_error_stream(line);
-  bar_is_drawn_ = true;
 }
 
 }  // namespace twinplane::cli

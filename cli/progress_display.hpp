@@ -17,15 +17,13 @@ class ProgressDisplay {
   void clear();
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  void track(const Progress& progress, double now);
+  /// How much is done, and how long the rest may take.
   std::string status(const Progress& progress, double now) const;
-  void draw_bar(const Progress& progress, double now);
+  void track(const Progress& progress, double now);
 
   bool on_terminal_;
   bool bar_is_drawn_ = false;
-  Clock::time_point start_ = Clock::now();
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   double next_showing_;
   std::string stage_;
   double stage_start_ = 0;

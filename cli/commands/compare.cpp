@@ -5,9 +5,6 @@
 #include <filesystem>
 
 #include "commands/commands.hpp"
-#include "data_flags.hpp"
-#include "method_flags.hpp"
-#include "outputs.hpp"
 #include "twinplane/study_report.hpp"
 #include "twinplane/text.hpp"
 #include "twinplane/value_list.hpp"
@@ -22,9 +19,7 @@ struct Entry {
 };
 
 std::string option_name(std::string_view typed) {
-  std::string name(typed.substr(std::min(typed.find_first_not_of('-'), typed.size())));
-  std::ranges::replace(name, '-', '_');
-  return name;
+  return replaced(typed.substr(std::min(typed.find_first_not_of('-'), typed.size())), '-', "_");
 }
 
 std::vector<Entry> listed_methods(const Arguments& arguments) {
@@ -42,9 +37,7 @@ std::vector<Entry> listed_methods(const Arguments& arguments) {
 }
 
 void add_own_option(const std::string& text, std::vector<Entry>& entries) {
-  std::vector<std::string> names;
   for (Entry& entry : entries) {
-    names.push_back(entry.name);
     const std::size_t start = entry.name.size() + 1;
     const std::size_t equals = text.find('=', start);
     if (!text.starts_with(entry.name + ':') || equals == std::string::npos) continue;
@@ -53,18 +46,12 @@ void add_own_option(const std::string& text, std::vector<Entry>& entries) {
   }
   throw OptionError(fmt::format(
       "--set takes METHOD:OPTION=VALUE, such as svm:C=1,10, not '{}'; the methods here are {}",
-      text, names.empty() ? "none" : join_words(names, "and")));
+      text, entries.empty() ? "none" : join_words(texts_of(entries, &Entry::name), "and")));
 }
 
-MethodChoice choose(const Entry& entry, TypedOptions typed) {
-  const bool has_own_width = entry.own.contains("gamma") || entry.own.contains("sigma");
-  std::erase_if(typed, [&](const auto& option) {
-    return !entry.defaults.has(option.first) ||
-           (has_own_width && (option.first == "gamma" || option.first == "sigma"));
-  });
-  for (const auto& [option, texts] : entry.own) typed[option] = texts;
+MethodChoice choose(const Entry& entry, const TypedOptions& shared) {
   try {
-    return choose_method(entry.defaults, typed);
+    return choose_method(entry.defaults, entry.own, shared);
   } catch (const OptionError& error) {
     throw OptionError("for " + entry.name + ", " + error.message());
   }
@@ -75,15 +62,11 @@ std::vector<Value> part_values(const std::string& by, const TypedOptions& shared
   if (const auto given = shared.find(by); given != shared.end() && given->second.size() == 1) {
     return parse_values(flag_of(by), given->second.front());
   }
-  if (by == "kernel") {
-    std::vector<Value> kernels(kDefaultPartKernels.begin(), kDefaultPartKernels.end());
-    return kernels;
-  }
+  if (by == "kernel") return parse_values("--kernel", joined(kDefaultPartKernels, ","));
   throw OptionError(fmt::format("--by {} needs one list of values, as in {} A,B", by, flag_of(by)));
 }
 
 FlagGroup study_flags() {
-  const std::vector<std::string> kernels(kDefaultPartKernels.begin(), kDefaultPartKernels.end());
   return {
       "The study",
       {{"methods", "A,B",
@@ -92,19 +75,15 @@ FlagGroup study_flags() {
         'm', method_flag().flags.front().choices},
        {"set", "SETTING",
         "An option or grid for one method, such as svm:C=1,10. It may be repeated."},
-       {"by",
-        "OPTION",
+       {"by", "OPTION",
         fmt::format("Make tables for each value of this option, in place of searching over them. "
                     "For kernel, the values are {} unless given.",
-                    join_words(kernels, "and")),
-        0,
-        {"kernel", "scale"}},
-       {"protocol",
-        "NAME",
+                    joined(kDefaultPartKernels, " and ")),
+        0, "kernel scale"},
+       {"protocol", "NAME",
         "nested, the default, tunes inside each training fold. best reports the best point of each "
         "grid, as many papers do, which is optimistic.",
-        0,
-        {kProtocolNames.begin(), kProtocolNames.end()}},
+        0, joined(kProtocolNames, " ")},
        {"inner-folds", "N",
         fmt::format("The folds of nested tuning. Default: {}.", StudyPlan().inner_folds)},
        {"noise", "SHARES",
@@ -116,8 +95,11 @@ FlagGroup study_flags() {
       method_flag().remark};
 }
 
-StudyPlan study_plan(const Arguments& arguments, Task task) {
-  StudyPlan plan{.validation = cross_validation(arguments), .task = task};
+StudyPlan study_plan(const Arguments& arguments, std::span<const Settings> methods) {
+  StudyPlan plan{cross_validation(arguments)};
+  // Outside scores alone leave the task to the metric.
+  if (arguments.has("scoring")) plan.task = metric_row(plan.validation.scoring).tasks.front();
+  if (!methods.empty()) plan.task = methods.front().task();
   if (arguments.has("protocol")) plan.protocol = parse_protocol(arguments.text("protocol"));
   plan.inner_folds = arguments.whole_number("inner-folds").value_or(plan.inner_folds);
   return plan;
@@ -137,7 +119,6 @@ void set_level(const std::string& flag, const Value& value, StudyPlan& plan) {
   }
 }
 
-/// Each method takes those of the shared options that it has, and then its own.
 void choose_parts(const Arguments& arguments, StudyJob& job) {
   std::vector<Entry> entries = listed_methods(arguments);
   for (const std::string& text : arguments.all("set")) add_own_option(text, entries);
@@ -156,12 +137,7 @@ void choose_parts(const Arguments& arguments, StudyJob& job) {
                                         ? parse_values("--" + level, arguments.text(level))
                                     : !by.empty() ? part_values(by, shared)
                                                   : std::vector<Value>(1);
-  // Outside scores alone leave the task to the metric.
-  const Metric scoring = cross_validation(arguments).scoring;
-  const Task task = !methods.empty()               ? methods.front().task()
-                    : scoring == Metric::automatic ? StudyPlan().task
-                                                   : metric_row(scoring).tasks.front();
-  StudyPlan plan = study_plan(arguments, task);
+  StudyPlan plan = study_plan(arguments, methods);
   const std::string& scale = shared.try_emplace("scale", std::vector{plan.scale}).first->second[0];
   if (const auto scales = parse_values("--scale", scale); scales.size() == 1)
     plan.scale = scales[0].to_string();
@@ -170,17 +146,16 @@ void choose_parts(const Arguments& arguments, StudyJob& job) {
     if (!by.empty()) shared[by] = {part.value};
     if (!level.empty()) set_level(level, value, part.plan);
     part.plan.check();
-    for (const Entry& entry : entries) part.methods.push_back({entry.name, choose(entry, shared)});
+    for (const Entry& entry : entries) part.methods.emplace_back(entry.name, choose(entry, shared));
   }
 }
 
 void run_compare(const Arguments& arguments, Console& console) {
-  StudyJob job{.command = "twinplane compare",
+  StudyJob job{.command = "twinplane compare " + joined(arguments.words, " ", shell_word),
                .files = arguments.all("DATA"),
                .options = read_options(arguments),
                .result_files = arguments.all("results"),
                .folds_file = arguments.text("export-folds")};
-  for (const std::string& word : arguments.words) job.command += ' ' + shell_word(word);
   const bool compares = !arguments.list("methods").empty() || arguments.has("results");
   if (!compares && job.folds_file.empty()) {
     throw OptionError("name the methods to compare, as in --methods svm,twin");
@@ -194,12 +169,12 @@ void run_compare(const Arguments& arguments, Console& console) {
   std::vector<std::string> inputs = job.files;
   std::ranges::copy(job.result_files, std::back_inserter(inputs));
   if (!job.folder.empty()) prepare_study_folder(job.folder, inputs);
-  check_outputs({&job.folds_file, 1}, inputs);
+  check_outputs({job.folds_file}, inputs);
   check_csv_output(job.folds_file);
 
-  const Study study = run_job(job, console, console.run_options());
+  const Study study = run_job(job, console);
   if (compares) {
-    console.print(console.wants_json() ? study_json(study) : study_text(study));
+    console.print(console.wants_json ? study_json(study) : study_text(study));
     const std::filesystem::path folder = job.folder;
     console.note(folder.empty() ? "-o DIR also writes the report, all tables and the figures"
                                 : "the report is " + (folder / "report.html").string());

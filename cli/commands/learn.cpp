@@ -1,13 +1,8 @@
 #include <fmt/format.h>
 
-#include <array>
-
 #include "commands/commands.hpp"
-#include "data_flags.hpp"
-#include "method_flags.hpp"
-#include "outputs.hpp"
 
-// The commands that learn from a file: train, cv and tune.
+// The commands that learn from a file, and the one that shows how they would read it.
 namespace twinplane::cli {
 namespace {
 
@@ -40,26 +35,31 @@ void learn(LearningJob job, const Arguments& arguments, Console& console) {
   job.grid_file = arguments.text("grid-out");
   require_file("--output", job.model_file);
   require_file("--grid-out", job.grid_file);
-  check_outputs(std::array{job.model_file, job.grid_file},
-                std::array{job.training.path, job.test.path});
+  check_outputs({job.model_file, job.grid_file}, {job.training.path, job.test.path});
   check_model_output(job.model_file);
   check_csv_output(job.grid_file);
-  console.print(*run_job(job, console, console.run_options()));
+  console.print(run_job(job, console));
   if (job.model_file.empty() && (job.tunes || !job.validation)) {
     console.aside("The model was not saved; -o FILE would save it.\n");
   }
 }
 
 void run_train(const Arguments& arguments, Console& console) {
-  learn({.methods = {choose_setting(arguments)}}, arguments, console);
+  learn({{choose_setting(arguments)}}, arguments, console);
 }
 
 void run_cv(const Arguments& arguments, Console& console) {
-  learn({{}, {choose_setting(arguments)}, cross_validation(arguments)}, arguments, console);
+  learn({{choose_setting(arguments)}, cross_validation(arguments)}, arguments, console);
 }
 
 void run_tune(const Arguments& arguments, Console& console) {
-  learn({{}, choose_methods(arguments), cross_validation(arguments), true}, arguments, console);
+  learn({choose_methods(arguments), cross_validation(arguments), true}, arguments, console);
+}
+
+void run_inspect(const Arguments& arguments, Console& console) {
+  DataSource file{arguments.text("FILE"), read_options(arguments)};
+  if (arguments.has("method")) file.options.suit(method_named(arguments.text("method")));
+  console.print(inspect(file, console));
 }
 
 }  // namespace
@@ -116,6 +116,24 @@ Command tune_command() {
        "twinplane tune wine.csv --method svm --kernel linear,rbf --C 1,10 --grid-out grid.csv",
        "twinplane tune fraud.csv --class-weight none,balanced --scoring g_mean"},
       run_tune};
+}
+
+Command inspect_command() {
+  FlagGroup method{"Method", method_flag().flags};
+  method.flags.front().help =
+      "Read a data file as this method would: svr takes a number to predict, and one-class needs "
+      "no label.";
+  return {
+      "inspect",
+      "describe a model, or how a data file is read",
+      "For a model, shows its method and options, the data that it learnt from, how its solvers "
+      "ended and, if it is linear, its planes. For a data file, shows the format, the label "
+      "column, the classes and each feature, as the other commands would read them.",
+      {{"FILE", "a model or a data file, or - for data on standard input"}},
+      {method, column_flags(), format_flags(), run_flags(false)},
+      {"twinplane inspect wine.model", "twinplane inspect titanic.csv --label Survived",
+       "twinplane inspect houses.csv --method svr"},
+      run_inspect};
 }
 
 }  // namespace twinplane::cli

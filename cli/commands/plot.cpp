@@ -3,9 +3,6 @@
 #include <fmt/format.h>
 
 #include "commands/commands.hpp"
-#include "console.hpp"
-#include "data_flags.hpp"
-#include "outputs.hpp"
 #include "platform/output_file.hpp"
 #include "twinplane/error.hpp"
 
@@ -15,7 +12,7 @@ namespace {
 void run_plot(const Arguments& arguments, Console& console) {
   const std::string output = arguments.text("output");
   const std::vector inputs{arguments.text("MODEL"), arguments.text("DATA")};
-  check_outputs({&output, 1}, inputs);
+  check_outputs({output}, inputs);
   if (output.empty()) throw OptionError("plot needs a file to write, as in -o picture.svg");
   const FigureFormat format = figure_format(output);
   PlotOptions options{.columns = arguments.list("columns")};
@@ -24,11 +21,10 @@ void run_plot(const Arguments& arguments, Console& console) {
   const Model model = load(inputs[0]);
   std::optional<Dataset> data;
   if (arguments.has("DATA")) {
-    data = read_for(model, inputs[1], read_options(arguments), console.run_options());
+    data = read_for(model, inputs[1], read_options(arguments), console.run);
     for (const std::string& note : data->notes) console.note(note);
   }
-  PlotGeometry picture =
-      plot_geometry(model, data ? &*data : nullptr, options, console.run_options());
+  PlotGeometry picture = plot_geometry(model, data ? &*data : nullptr, options, console.run);
   if (arguments.has("title")) picture.title = arguments.text("title");
   write_file(output, render(picture, format));
   if (output != "-") console.note("wrote " + output);

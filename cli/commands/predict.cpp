@@ -1,9 +1,4 @@
-#include <array>
-
 #include "commands/commands.hpp"
-#include "console.hpp"
-#include "data_flags.hpp"
-#include "outputs.hpp"
 
 namespace twinplane::cli {
 namespace {
@@ -17,14 +12,14 @@ void run_predict(const Arguments& arguments, Console& console) {
                     .probabilities = arguments.is_on("proba"),
                     .raw = arguments.is_on("raw")};
   if (arguments.has("as")) job.column = arguments.text("as");
-  check_outputs(std::array{job.output}, std::array{job.model_file, job.data.path});
+  check_outputs({job.output}, {job.model_file, job.data.path});
   check_csv_output(job.output);
-  if (console.wants_json() && job.output == "-") job.output.clear();
+  if (console.wants_json && job.output == "-") job.output.clear();
   if (job.output.empty() && arguments.has("keep")) {
     throw OptionError("with --json, the columns of --keep need a file to go to; add --output");
   }
-  const Results results = run_job(job, console, console.run_options());
-  console.wants_json() ? console.print(*results) : console.aside(results_text(*results));
+  const std::string results = run_job(job, console);
+  console.wants_json ? console.print(results) : console.aside(results);
 }
 
 }  // namespace

@@ -1,16 +1,13 @@
 #include <fmt/format.h>
 
 #include "commands/commands.hpp"
-#include "console.hpp"
-#include "method_flags.hpp"
 #include "twinplane/method_table.hpp"
 #include "twinplane/option_table.hpp"
-#include "twinplane/text.hpp"
 
 namespace twinplane::cli {
 namespace {
 
-constexpr std::string_view kIntroduction = R"(# Methods and options
+constexpr std::string_view kReference = R"(# Methods and options
 
 <!-- Written by `twinplane reference > docs/options.md`, from the tables in src/models. -->
 
@@ -25,9 +22,7 @@ search a preset option unless it is given a list.
 
 | method | what it is | predicts | family | presets |
 |---|---|---|---|---|
-)";
-
-constexpr std::string_view kOptionsIntroduction = R"(
+{}
 ## Options
 
 A value per class is `label=value` on the command line, with the option repeated, and a dict in
@@ -35,37 +30,27 @@ Python. A true-or-false option is a switch: `--shuffle` or `--no-shuffle`.
 
 | option | families | values | default | meaning |
 |---|---|---|---|---|
-)";
-
-std::string cell(std::string_view text) {
-  std::string escaped;
-  for (const char letter : text) escaped += letter == '|' ? "\\|" : std::string(1, letter);
-  return escaped;
-}
+{})";
 
 std::string method_row(const MethodRow& method) {
-  std::string presets;
-  for (const auto& [name, value] : method.presets) {
-    presets += fmt::format("{}`{}={}`", presets.empty() ? "" : ", ", name, value.to_string());
-  }
+  const auto preset = [](const auto& option) {
+    return fmt::format("`{}={}`", option.first, option.second.to_string());
+  };
   return fmt::format("| `{}` | {} | {} | {} | {} |\n", method.name, method.summary,
-                     purpose_of(task_of(method.family)), family_names({method.family}).front(),
-                     presets);
+                     purpose_of(task_of(method.family)), family_names({method.family}),
+                     joined(method.presets, ", ", preset));
 }
 
 std::string option_row(const OptionRow& row) {
-  return fmt::format(
-      "| `{}` | {} | {} | {} | {} |\n", row.name,
-      is_common(row) ? "all" : join_words(family_names(row.families), "and"), row.describe_values(),
-      row.default_value.empty() ? "" : '`' + row.default_value.to_string() + '`', cell(row.help));
+  return fmt::format("| `{}` | {} | {} | {} | {} |\n", row.name, family_names(row.families),
+                     row.describe_values(),
+                     row.default_value.empty() ? "" : '`' + row.default_value.to_string() + '`',
+                     replaced(row.help, '|', "\\|"));
 }
 
 void run_reference(const Arguments& /*arguments*/, Console& console) {
-  std::string page(kIntroduction);
-  for (const MethodRow& method : method_table()) page += method_row(method);
-  page += kOptionsIntroduction;
-  for (const OptionRow& row : option_table()) page += option_row(row);
-  console.print(page);
+  console.print(fmt::format(kReference, joined(method_table(), "", method_row),
+                            joined(option_table(), "", option_row)));
 }
 
 }  // namespace

@@ -90,6 +90,7 @@ struct Drawing {
 /// The bytes of a file. SVG has no ids, styles or scripts, so that any number can stand in one
 /// page. The others throw `FileError` if the module that writes them cannot be loaded.
 std::string render(const Drawing& drawing, FigureFormat format);
+bool can_render(FigureFormat format);
 
 }  // namespace figure
 }  // namespace twinplane

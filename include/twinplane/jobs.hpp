@@ -1,10 +1,10 @@
 #pragma once
 
-#include <memory>
+#include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "twinplane/error.hpp"
@@ -12,13 +12,14 @@
 #include "twinplane/study.hpp"
 
 // Whole jobs on files of any length, as the command line runs them. The path "-" is a standard
-// stream, and an empty one is none. An output appears whole or not at all.
+// stream, and an empty one is none. An output appears whole or not at all. Unless it is a study, a
+// job returns its results, as text or as JSON.
 namespace twinplane {
 
-/// Hears what a job says as it goes. A message may be empty, or come more than once.
-class Listener {
+/// Whoever runs a job, and hears what it says as it goes.
+class Caller {
  public:
-  virtual ~Listener() = default;
+  virtual ~Caller() = default;
 
   /// Lines that say what a training file holds.
   virtual void describe(std::string_view lines) = 0;
@@ -28,18 +29,15 @@ class Listener {
   virtual void aside(std::string_view lines) = 0;
   /// Predictions that are meant for a terminal.
   virtual void print(std::string_view lines) = 0;
+  /// These add to the lists below. A message may hold any text, be empty, or come more than once.
   virtual void note(const Message& message) = 0;
   virtual void warn(const Message& message) = 0;
+
+  RunOptions run;
+  bool wants_json = false;
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
 };
-
-struct Findings;
-/// What a job found.
-using Results = std::shared_ptr<const Findings>;
-
-std::string results_text(const Findings& findings);
-/// One object, and a line end. An undefined number is null, and an infinite option "inf".
-std::string results_json(const Findings& findings, std::span<const std::string> notes = {},
-                         std::span<const std::string> warnings = {});
 
 struct DataSource {
   std::string path{};
@@ -49,16 +47,16 @@ struct DataSource {
 /// Without `validation` it trains. With it, it cross-validates one setting or, if it `tunes`,
 /// searches and then trains.
 struct LearningJob {
-  DataSource training{};
-  std::vector<MethodChoice> methods{};
+  std::vector<MethodChoice> methods;  ///< One at least.
   std::optional<CrossValidation> validation{};
   bool tunes = false;
+  DataSource training{};
   DataSource test{};
   std::string model_file{};
   std::string grid_file{};  ///< For every point's scores, as CSV.
 };
 
-Results run_job(const LearningJob& job, Listener& listener, const RunOptions& run = {});
+std::string run_job(const LearningJob& job, Caller& caller);
 
 struct PredictionJob {
   std::string model_file{};
@@ -71,21 +69,28 @@ struct PredictionJob {
   bool raw = false;  ///< Leave text that a spreadsheet would run as it is.
 };
 
-Results run_job(const PredictionJob& job, Listener& listener, const RunOptions& run = {});
+std::string run_job(const PredictionJob& job, Caller& caller);
 
 /// Describes a model file, or a data file as training would read it.
-Results inspect(const DataSource& file, Listener& listener, const RunOptions& run = {});
+std::string inspect(const DataSource& file, Caller& caller);
 
-struct NamedMethod {
-  std::string name;
-  MethodChoice choice;
+/// The words of one of LIBSVM's two commands.
+struct LibsvmJob {
+  std::multimap<std::string, double> flags;  ///< Such as "c" or "w1", in the order given.
+  bool quiet = false;
+  std::string data;
+  std::string model;
+  std::string output;  ///< Of `svm_predict`.
 };
+
+std::string svm_train(const LibsvmJob& job, Caller& caller);
+std::string svm_predict(const LibsvmJob& job, Caller& caller);
 
 /// The methods that are ranked together, at one value of `StudyJob::by`.
 struct PartChoice {
   std::string value;
   StudyPlan plan;
-  std::vector<NamedMethod> methods{};
+  std::vector<std::pair<std::string, MethodChoice>> methods{};  ///< By their names.
 };
 
 struct StudyJob {
@@ -100,6 +105,6 @@ struct StudyJob {
 };
 
 /// A file or a fit that fails is recorded, and the rest goes on.
-Study run_job(const StudyJob& job, Listener& listener, const RunOptions& run = {});
+Study run_job(const StudyJob& job, Caller& caller);
 
 }  // namespace twinplane

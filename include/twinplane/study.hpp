@@ -111,6 +111,11 @@ struct Study {
 
   /// Also takes over its notes.
   void add_data(StudyData one);
+  /// To the last part, with room for a result on each data set.
+  void add_method(std::string name, std::string description);
+  Metric scoring() const { return plan.validation.scoring; }
+  /// The positions of the data sets that did not fail.
+  std::vector<Index> usable_data() const;
   /// Such as "svm on wine, kernel rbf".
   std::string title_of(const StudyPart& part, const StudyMethod& method, Index data_set) const;
   /// The data sets and the fits that failed, each with its cause.

@@ -1,20 +1,47 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "twinplane/matrix.hpp"
 
-// Laying out UTF-8 text in the cells of a terminal.
+// Making UTF-8 text, and laying it out in the cells of a terminal.
 namespace twinplane {
+
+/// The text that `show` gives for each item.
+template <class Show = std::identity>
+std::vector<std::string> texts_of(const auto& items, Show show = {}) {
+  std::vector<std::string> texts;
+  for (const auto& item : items) texts.emplace_back(std::invoke(show, item));
+  return texts;
+}
+
+/// The same as one text.
+template <class Show = std::identity>
+std::string joined(const auto& items, std::string_view separator, Show show = {}) {
+  std::string text;
+  for (bool is_first = true; const auto& item : items) {
+    if (!std::exchange(is_first, false)) text += separator;
+    text += std::invoke(show, item);
+  }
+  return text;
+}
+
+/// The pieces that each `end`, or the end of the text, closes.
+std::vector<std::string_view> pieces_of(std::string_view text, char end);
+std::string replaced(std::string_view text, char letter, std::string_view spelling);
 
 /// The columns that reports try to stay within.
 inline constexpr Index kPageWidth = 100;
 
 /// `text` with control characters, direction marks and broken UTF-8 spelt out, as in `\x1b`.
 std::string printable(std::string_view text);
+/// The same as the text of an XML or HTML element or attribute.
+std::string as_markup(std::string_view text);
 
 /// The UTF-8 characters of any bytes, once they are made printable.
 std::vector<std::string> characters_of(std::string_view text);
@@ -24,11 +51,10 @@ unsigned code_point(std::string_view character);
 /// The cells that printable text takes: two for a wide character, none for a combining one.
 Index display_width(std::string_view text);
 
-/// Joins printable `pieces` with spaces, in lines of `kPageWidth`. The text is to start in column
-/// `indent`, and so do its later lines.
-std::string fill_lines(std::span<const std::string> pieces, Index indent);
-/// The same for the words of a sentence.
+/// Any text in lines of `kPageWidth`. It is to start in column `indent`, and so do its later lines.
 std::string wrap(std::string_view sentence, Index indent);
+/// The same for a list with commas, whose items stay whole.
+std::string wrap(std::span<const std::string> items, Index indent);
 
 /// A table whose first `text_columns` are set to the left, and the others to the right.
 class TerminalTable {
@@ -36,7 +62,7 @@ class TerminalTable {
   explicit TerminalTable(Index text_columns = 1) : text_columns_(text_columns) {}
 
   /// Cells may hold any text.
-  void add(std::vector<std::string> cells);
+  void add(const std::vector<std::string>& cells);
   Index width() const;
   /// Indented by two spaces.
   std::string str() const;
@@ -47,12 +73,6 @@ class TerminalTable {
   std::vector<Index> widths_;
 };
 
-/// A line such as "classes   a: 5, b: 7", with the items wrapped under each other.
-std::string field(std::string_view name, std::span<const std::string> items);
-std::string field(std::string_view name, std::string_view sentence);
-
-/// Such as "97.25%", or "-" for NaN.
-std::string percent(double fraction);
 /// Such as "12 ms", "3.4 s" or "2 min 5 s".
 std::string format_seconds(double seconds);
 

@@ -10,32 +10,31 @@
 
 namespace twinplane {
 
-void tell_of(Listener& listener, const RunOptions& run, const Report& report) {
-  for (const auto& note : report.notes) listener.note(note);
-  for (const auto& warning : report.warnings) listener.warn(warning);
-  listener.warn(report.shortfall(run.spelling));
+void tell(Caller& caller, std::span<const std::string> notes,
+          std::span<const std::string> warnings) {
+  for (const std::string& note : notes) caller.note(note);
+  for (const std::string& warning : warnings) caller.warn(warning);
 }
 
-void tell_of(Listener& listener, const RunOptions& run, const Assessment& assessment,
-             const Model& model) {
+void tell_of_fit(Caller& caller, const Model& model) {
+  tell(caller, model.report().notes, model.report().warnings);
+  caller.warn(model.report().shortfall(caller.run.spelling));
+}
+
+void warn_of_misses(Caller& caller, const Assessment& assessment, std::size_t known,
+                    const Settings& settings) {
   const std::span<const std::string> classes = assessment.classes;
-  const std::size_t known = model.classes().size();
   if (classes.size() > known) {
-    listener.warn(fmt::format("the model has no class {}, so those rows count as wrong",
-                              join_words(classes.subspan(known), "or")));
+    caller.warn(fmt::format("the model has no class {}, so those rows count as wrong",
+                            join_words(classes.subspan(known), "or")));
   }
-  tell_of_missed(listener, run, model.classes(), assessment.confusion, model.settings());
-}
-
-void tell_of_missed(Listener& listener, const RunOptions& run, std::span<const std::string> classes,
-                    const Matrix& confusion, const Settings& settings) {
   if (settings.task() != Task::classify) return;
-  const Tally tally = tally_of(confusion);
+  const Tally tally = tally_of(assessment.confusion);
   std::vector<std::string> missed;
-  for (std::size_t k = 0; k < std::min(classes.size(), tally.size()); ++k) {
+  for (std::size_t k = 0; k < std::min(known, tally.size()); ++k) {
     if (tally[k].actual > 0 && tally[k].correct == 0) missed.push_back(classes[k]);
   }
-  listener.warn(describe_missed_classes(missed, "row", settings, run.spelling));
+  caller.warn(describe_missed_classes(missed, "row", settings, caller.run.spelling));
 }
 
 DataSummary summarize(const DataSource& source, const DataFile& file, Outline outline) {
@@ -50,28 +49,24 @@ DataSummary summarize(const DataSource& source, const DataFile& file, Outline ou
   return data;
 }
 
-void count_outliers(const Model& model, const Prediction& prediction, Findings& findings) {
-  if (model.task() != Task::novelty) return;
-  if (!findings.outliers) findings.outliers = Findings::Outliers{};
-  findings.outliers->found += std::ranges::count(prediction.classes, 0);
-  findings.outliers->rows += std::ssize(prediction.classes);
+std::string results_for(const Caller& caller, const Findings& findings) {
+  return caller.wants_json ? results_json(findings, caller.notes, caller.warnings)
+                           : results_text(findings);
 }
 
-Results inspect(const DataSource& file, Listener& listener, const RunOptions& run) {
-  listener.begin();
-  Findings findings{.shows_data = true};
+std::string inspect(const DataSource& file, Caller& caller) {
+  caller.begin();
+  Findings findings;
   if (is_model_file(file.path)) {
-    const Model& model = findings.model.emplace(load(file.path));
-    findings.data = summarize(model);
-    findings.settings = model.settings();
-    findings.planes = plane_details(model, run);
-    tell_of(listener, run, model.report());
+    const Model model = load(file.path);
+    findings = {summarize(model), model.settings(), model, plane_details(model, caller.run)};
+    tell_of_fit(caller, model);
   } else {
-    DataFile data(file.path, file.options, run);
+    DataFile data(file.path, file.options, caller.run);
     findings.data = summarize(file, data, data.describe());
-    for (const std::string& note : data.notes()) listener.note(note);
+    tell(caller, data.notes());
   }
-  return std::make_shared<Findings>(std::move(findings));
+  return (caller.wants_json ? "" : data_text(*findings.data)) + results_for(caller, findings);
 }
 
 }  // namespace twinplane

@@ -6,23 +6,20 @@
 // What several jobs say in the same way.
 namespace twinplane {
 
-/// A path, or "standard input".
 inline std::string shown_name(const std::string& path) {
   return path == "-" ? "standard input" : path;
 }
 
-/// Gives the notes and warnings of a model's fit.
-void tell_of(Listener& listener, const RunOptions& run, const Report& report);
-/// Warns of labels that the model does not know, and of classes that it misses.
-void tell_of(Listener& listener, const RunOptions& run, const Assessment& assessment,
-             const Model& model);
-/// Warns of the classes none of whose rows is predicted right.
-void tell_of_missed(Listener& listener, const RunOptions& run, std::span<const std::string> classes,
-                    const Matrix& confusion, const Settings& settings);
+/// Passes on notes and warnings.
+void tell(Caller& caller, std::span<const std::string> notes,
+          std::span<const std::string> warnings = {});
+void tell_of_fit(Caller& caller, const Model& model);
+/// Warns of the classes past the first `known`, and of those none of whose rows is predicted right.
+void warn_of_misses(Caller& caller, const Assessment& assessment, std::size_t known,
+                    const Settings& settings);
 
 DataSummary summarize(const DataSource& source, const DataFile& file, Outline outline);
 
-/// Adds a one-class model's predictions to `Findings::outliers`.
-void count_outliers(const Model& model, const Prediction& prediction, Findings& findings);
+std::string results_for(const Caller& caller, const Findings& findings);
 
 }  // namespace twinplane

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -123,37 +124,10 @@ std::vector<double>& vacancy(const Study& study, StudyPart& part, const Series& 
     method = part.methods.insert(method, {series.method, "scores from " + file, true,
                                           std::vector<Evaluation>(study.data.size())});
   }
-  std::vector<double>& scores = method->results[data].scores[study.plan.validation.scoring];
+  std::vector<double>& scores = method->results[data].scores[study.scoring()];
   if (method->is_outside && scores.empty()) return scores;
   throw DataError(fmt::format("{}: the study already has {} on {}; give the method another name",
                               file, series.method, series.data));
-}
-
-void write_folds(const std::string& name, const Dataset& data, const StudyPlan& plan,
-                 OutputFile& file) {
-  const std::vector<Split> splits = study_splits(data, plan);
-  const Index folds = std::ssize(splits) / plan.validation.repeats;
-  CsvWriter csv;
-  for (Index repeat = 0; repeat < plan.validation.repeats; ++repeat) {
-    std::vector<Index> fold_of(data.x.rows());
-    for (Index fold = repeat * folds; fold < (repeat + 1) * folds; ++fold) {
-      for (const Index row : splits[fold].test) fold_of[row] = fold + 1;
-    }
-    for (Index row = 0; row < data.x.rows(); ++row) {
-      if (fold_of[row] == 0) continue;
-      csv.text(name);
-      for (const Index number : {row + 1, fold_of[row], repeat + 1})
-        csv.text(std::to_string(number));
-      const int code = data.labels.codes.empty() ? -1 : data.labels.codes[row];
-      if (data.targets.empty()) {
-        csv.text(code < 0 ? "" : data.labels.classes[code]);
-      } else {
-        csv.number(data.targets[row]);
-      }
-      csv.end_row();
-      file.write(csv.take());
-    }
-  }
 }
 
 }  // namespace
@@ -162,8 +136,25 @@ void export_folds(const std::filesystem::path& path, const Study& study,
                   std::span<const Dataset> data) {
   OutputFile file(path);
   file.write("dataset,row,fold,repeat,label\n");
-  for (std::size_t d = 0; d < data.size(); ++d) {
-    if (study.data[d].failure.empty()) write_folds(study.data[d].name, data[d], study.plan, file);
+  CsvWriter csv;
+  for (const Index d : study.usable_data()) {
+    const Labels& labels = data[d].labels;
+    const Index folds = study.data[d].folds / study.plan.validation.repeats;
+    std::vector<std::array<Index, 3>> places;
+    for (Index fold = 0; const Split& split : study_splits(data[d], study.plan)) {
+      for (const Index row : split.test) places.push_back({fold / folds, row, fold});
+      ++fold;
+    }
+    std::ranges::sort(places);
+    for (const auto& [repeat, row, fold] : places) {
+      csv.text(study.data[d].name);
+      for (const Index number : {row, fold, repeat}) csv.text(std::to_string(number + 1));
+      const int code = labels.codes.empty() ? -1 : labels.codes[row];
+      data[d].targets.empty() ? csv.text(code < 0 ? "" : labels.classes[code])
+                              : csv.number(data[d].targets[row]);
+      csv.end_row();
+      file.write(csv.take());
+    }
   }
   file.commit();
 }
@@ -174,7 +165,7 @@ void add_outside_results(const std::filesystem::path& path, Study& study) {
   std::vector<Series> all;
   for (const auto& [place, cells] :
        read_columns(path, std::span(columns).first(study.by.empty() ? 4 : 5), 4)) {
-    add_line(cells, place, study.plan.validation.scoring, all);
+    add_line(cells, place, study.scoring(), all);
   }
   std::vector<std::string> unknown;
   bool took_any = false;
@@ -183,7 +174,7 @@ void add_outside_results(const std::filesystem::path& path, Study& study) {
     if (data < 0 && std::ranges::count(unknown, series.data) == 0) unknown.push_back(series.data);
     if (data < 0 || !study.data[data].failure.empty()) continue;
     const double unit =
-        metric_row(study.plan.validation.scoring).is_share ? unit_of(all, series.method, file) : 1;
+        metric_row(study.scoring()).is_share ? unit_of(all, series.method, file) : 1;
     const std::vector<double> scores = fold_scores(series, study.data[data].folds, unit, file);
     for (StudyPart& part : study.parts) {
       if (!series.part.empty() && parse_value(series.part) != parse_value(part.value)) continue;

@@ -10,7 +10,6 @@
 #include "platform/memory.hpp"
 #include "platform/output_file.hpp"
 #include "read/csv_writer.hpp"
-#include "report/text/text_report.hpp"
 #include "selection/assessment.hpp"
 #include "selection/copies.hpp"
 #include "selection/streaming.hpp"
@@ -56,23 +55,16 @@ void write_grid(const std::string& path, const Search& search) {
 /// The training file is loaded if that leaves room to work, and else read again for each pass.
 class Learning {
  public:
-  Learning(const LearningJob& job, Listener& listener, const RunOptions& run)
-      : job_(job), listener_(listener), run_(run), reading_(run) {
-    findings_.settings = first().settings;
-  }
+  Learning(const LearningJob& job, Caller& caller) : job_(job), caller_(caller) {}
 
-  Results run() {
+  std::string run() {
     open_training_file();
     if (!job_.test.path.empty()) open_test_file();
-    listener_.begin();
+    caller_.begin();
     if (job_.validation) search_folds();
     if (!job_.validation || job_.tunes) fit_and_save();
-    if (test_file_) {
-      assess_on_test_file();
-    } else if (!job_.validation) {
-      assess_on_training_rows();
-    }
-    return std::make_shared<Findings>(std::move(findings_));
+    if (test_file_ || !job_.validation) assess();
+    return results_for(caller_, findings_);
   }
 
  private:
@@ -102,10 +94,10 @@ class Learning {
     });
     if (loads) data_ = file.load();
     findings_.data = summarize(source, file, loads ? outline_of(data_) : file.survey());
-    listener_.describe(data_text(*findings_.data));
-    for (const std::string& note : file.notes()) listener_.note(note);
+    caller_.describe(data_text(*findings_.data));
+    tell(caller_, file.notes());
     if (!loads) {
-      return listener_.note(fmt::format(
+      return caller_.note(fmt::format(
           "the file is read in passes: loaded, it would take {} of the {} of memory at hand",
           format_bytes(bytes), format_bytes(reading_.memory_budget())));
     }
@@ -127,7 +119,7 @@ class Learning {
     test_file_.emplace(reading_, job_.test.path, suited(job_.test).options);
     test_file_->match(findings_.data->schema, findings_.data->features);
     if (!test_file_->fits_beside_training()) {
-      return listener_.note("the test file is too large to look for its rows in the training data");
+      return caller_.note("the test file is too large to look for its rows in the training data");
     }
     set_aside(test_file_->bytes_if_loaded());
     test_rows_ = test_file_->load();
@@ -168,10 +160,9 @@ class Learning {
     findings_.search = {find_best(), job_.validation->repeats, job_.tunes, clock.seconds()};
     const Search& found = *findings_.search;
     findings_.settings = found.settings;
-    for (const auto& note : found.notes) listener_.note(note);
-    for (const auto& warning : found.warnings) listener_.warn(warning);
-    tell_of_missed(listener_, run_, findings_.data->labels.classes, found.confusion,
-                   found.settings);
+    tell(caller_, found.notes, found.warnings);
+    const Assessment folds = findings_.search->assessment(*findings_.data);
+    warn_of_misses(caller_, folds, folds.classes.size(), found.settings);
     if (!job_.grid_file.empty()) write_grid(job_.grid_file, found);
   }
 
@@ -184,63 +175,59 @@ class Learning {
       findings_.fit_seconds = clock.seconds();
     }
     const Model& model = *findings_.model;
-    tell_of(listener_, run_, model.report());
+    tell_of_fit(caller_, model);
     if (run_.interrupted && run_.interrupted()) throw Interrupted();
     if (!job_.model_file.empty()) save(model, job_.model_file);
     findings_.model_file = job_.model_file;
     if (is_hard_margin(model.settings())) findings_.planes = plane_details(model, run_);
   }
 
-  void assess_on_training_rows() {
+  /// On the test file, or else on the training rows.
+  void assess() {
     const Model& model = *findings_.model;
     Assessor assessor(reading_, model);
-    pass("assessing", [&](const Dataset& rows) {
-      assessor.add(rows, [&](Index, Prediction& some) { count_outliers(model, some, findings_); });
-    });
-    if (Assessment assessment = assessor.result(); assessment.rows > 0) {
-      // A fit of loaded rows has made this check itself.
-      if (!is_loaded()) tell_of(listener_, run_, assessment, model);
-      findings_.assessment = std::move(assessment);
-    }
-  }
-
-  void assess_on_test_file() {
-    Assessor assessor(reading_, *findings_.model);
     if (test_rows_) {
       assessor.add(*test_rows_);
-    } else {
+    } else if (test_file_) {
       test_file_->for_each_batch("testing", [&](const Batch& batch) { assessor.add(batch.data); });
+    } else {
+      const auto count = [&](Index /*first*/, const Prediction& some) { findings_.count(some); };
+      pass("assessing", [&](const Dataset& rows) { assessor.add(rows, count); });
     }
     findings_.assessment =
         assessor.result(findings_.search ? findings_.search->scoring : Metric::automatic);
-    if (findings_.assessment->rows == 0) refuse_unlabelled();
-    for (const std::string& note : test_file_->notes()) listener_.note(note);
+    if (test_file_) tell_of_test_file();
+    // A fit of loaded rows has made this check itself.
+    if (test_file_ || !is_loaded()) {
+      warn_of_misses(caller_, findings_.assessment, model.classes().size(), model.settings());
+    }
+  }
+
+  void tell_of_test_file() {
+    if (findings_.assessment.rows == 0) refuse_unlabelled();
+    tell(caller_, test_file_->notes());
     if (const Index shared = shared_rows_ ? shared_rows_->count() : 0; shared > 0) {
-      listener_.warn(fmt::format(
+      caller_.warn(fmt::format(
           "{} of the {} also occur{} in the training data, so the test may flatter the model",
           shared, counted(test_rows_->x.rows(), "test row"), shared == 1 ? "s" : ""));
     }
-    tell_of(listener_, run_, *findings_.assessment, *findings_.model);
   }
 
   const LearningJob& job_;
-  Listener& listener_;
-  RunOptions run_;
-  Context reading_;
+  Caller& caller_;
+  RunOptions run_ = caller_.run;
+  Context reading_{run_};
   std::optional<DataFile> file_;  // Until it is loaded.
   Dataset data_;
   Index passes_ = 0;
   std::optional<DataFile> test_file_;
   std::optional<Dataset> test_rows_;  // Unless the test file is too large to load.
   std::optional<SharedRows> shared_rows_;
-  Findings findings_;
+  Findings findings_{.settings = first().settings};
 };
 
 }  // namespace
 
-Results run_job(const LearningJob& job, Listener& listener, const RunOptions& run) {
-  if (job.methods.empty()) throw OptionError("there is no method to train");
-  return Learning(job, listener, run).run();
-}
+std::string run_job(const LearningJob& job, Caller& caller) { return Learning(job, caller).run(); }
 
 }  // namespace twinplane

@@ -4,19 +4,45 @@
 #include <cmath>
 #include <numeric>
 
-#include "compute/message.hpp"
 #include "format/libsvm_file.hpp"
 #include "platform/input_file.hpp"
 #include "platform/output_file.hpp"
 #include "tasks/classify/strategy.hpp"
 #include "twinplane/data_file.hpp"
-#include "twinplane/libsvm.hpp"
+#include "twinplane/jobs.hpp"
 #include "twinplane/selection.hpp"
 #include "twinplane/text.hpp"
 
 // LIBSVM's two commands: its defaults, its files and its lines of results.
 namespace twinplane {
 namespace {
+
+// The last that was given.
+double flag(const LibsvmJob& job, const std::string& letter, double otherwise) {
+  return job.flags.contains(letter) ? std::prev(job.flags.upper_bound(letter))->second : otherwise;
+}
+
+int whole_flag(const LibsvmJob& job, const std::string& letter, int least, int most,
+               int otherwise = 0) {
+  if (!job.flags.contains(letter)) return otherwise;
+  const double value = flag(job, letter, otherwise);
+  if (value >= least && value <= most && value == std::floor(value)) return static_cast<int>(value);
+  throw OptionError(fmt::format("-{} must be a whole number from {} to {}", letter, least, most));
+}
+
+// From the flags -wLABEL. Any other must be one of svm-train's letters.
+PerClass weight_flags(const LibsvmJob& job) {
+  PerClass weights;
+  for (const auto& [name, value] : job.flags) {
+    if (const auto label = name.starts_with('w') ? parse_number(name.substr(1)) : std::nullopt) {
+      weights.try_emplace(fmt::format("{}", *label + 0.0), 1).first->second *= value;
+    } else if (name.size() > 1 || name.find_first_of("stdgrcnpebvmh") != 0) {
+      throw OptionError(
+          fmt::format("svm-train has no flag -{}; 'twinplane help svm-train' lists them", name));
+    }
+  }
+  return weights;
+}
 
 // As in LIBSVM, every label is first a number, in `targets`.
 Dataset read_libsvm_rows(const std::filesystem::path& path, ReadOptions options,
@@ -32,7 +58,7 @@ Dataset read_libsvm_rows(const std::filesystem::path& path, ReadOptions options,
 }
 
 // In the order in which they occur, which decides tied votes.
-Labels classes_as_met(std::span<const double> targets, SvmLines& lines) {
+Labels classes_as_met(std::span<const double> targets, Caller& caller) {
   Labels labels{{}, LabelKind::integer, {}};
   std::map<double, int> codes;
   for (const double target : targets) {
@@ -42,62 +68,53 @@ Labels classes_as_met(std::span<const double> targets, SvmLines& lines) {
     labels.codes.push_back(entry->second);
   }
   if (std::ranges::any_of(targets, [](double target) { return target != std::trunc(target); })) {
-    lines.warnings.emplace_back(
-        "labels lose their fractions, as in LIBSVM; -s 3 (svr) predicts numbers");
+    caller.warn("labels lose their fractions, as in LIBSVM; -s 3 (svr) predicts numbers");
   }
   return labels;
 }
 
-Settings libsvm_settings(const SvmTrain& job) {
-  if (job.svm_type < 0 || job.svm_type >= std::ssize(kLibsvmTypes))
-    throw OptionError("unknown svm type");
-  if (job.kernel_type < 0 || job.kernel_type >= std::ssize(kLibsvmKernels))
-    throw OptionError("unknown kernel type");
-  Settings settings(kLibsvmTypes[job.svm_type].method);
-  const Options options{{"kernel", std::string(Kernel{kLibsvmKernels[job.kernel_type]}.row().word)},
+Settings libsvm_settings(const LibsvmJob& job) {
+  Settings settings(kLibsvmTypes[whole_flag(job, "s", 0, kLibsvmTypes.size() - 1)].method);
+  const Kernel kernel{kLibsvmKernels[whole_flag(job, "t", 0, kLibsvmKernels.size() - 1, 2)]};
+  const bool calibrates = whole_flag(job, "b", 0, 1) == 1;
+  const Options options{{"kernel", std::string(kernel.row().word)},
                         {"scale", "none"},
-                        {"degree", job.degree},
-                        {"gamma", job.gamma},
-                        {"coef0", job.coef0},
-                        {"C", job.cost},
-                        {"nu", job.nu},
-                        {"epsilon", job.epsilon},
-                        {"tol", job.tolerance},
+                        {"degree", flag(job, "d", 3)},
+                        {"gamma", flag(job, "g", 0)},
+                        {"coef0", flag(job, "r", 0)},
+                        {"C", flag(job, "c", 1)},
+                        {"nu", flag(job, "n", 0.5)},
+                        {"epsilon", flag(job, "p", 0.1)},
+                        {"tol", flag(job, "e", 1e-3)},
                         {"break_ties", false},
-                        {"calibrate", job.probability}};
+                        {"calibrate", calibrates}};
   for (const auto& [name, value] : options) {
     if (settings.has(name)) settings = settings.with(name, value);
   }
-  if (job.probability && settings.task() == Task::novelty)
+  if (calibrates && settings.task() == Task::novelty)
     throw OptionError("a one-class SVM gives no probabilities");
   return settings;
 }
 
 // Only C-SVC heeds them.
-Settings with_weights(const Settings& settings, const PerClass& given, const Labels& labels,
-                      SvmLines& lines) {
-  if (settings.family() != Family::svm || given.empty()) return settings;
-  PerClass weights;
-  for (const auto& [label, weight] : given) {
-    if (std::ranges::count(labels.classes, label) > 0) {
-      weights.emplace(label, weight);
-    } else {
-      lines.warnings.push_back(
-          fmt::format("class label {} specified in weight is not found", label));
-    }
-  }
+Settings with_weights(const Settings& settings, PerClass weights, const Labels& labels,
+                      Caller& caller) {
+  if (settings.family() != Family::svm) return settings;
+  std::erase_if(weights, [&](const auto& weight) {
+    if (std::ranges::count(labels.classes, weight.first) > 0) return false;
+    caller.warn(fmt::format("class label {} specified in weight is not found", weight.first));
+    return true;
+  });
   return weights.empty() ? settings : settings.with("class_weight", weights);
 }
 
 // Each row's label or value, as LIBSVM writes it.
 std::vector<double> numbers_of(Prediction prediction, Task task,
                                std::span<const std::string> classes) {
-  std::vector<double> labels{-1, 1};
-  if (task == Task::classify) {
-    labels.clear();
-    for (const std::string& label : classes) labels.push_back(parse_number(label).value_or(0));
+  for (const int k : prediction.classes) {
+    prediction.values.push_back(task == Task::novelty ? 2 * k - 1
+                                                      : parse_number(classes[k]).value_or(0));
   }
-  for (const int k : prediction.classes) prediction.values.push_back(labels[k]);
   return std::move(prediction.values);
 }
 
@@ -116,26 +133,27 @@ std::vector<double> predict_out_of_fold(const Dataset& data, const Settings& set
   return predicted;
 }
 
-struct Agreement {
+// `lines` may name the rows that are `equal`, of so many `rows`, their `percent`, the squared
+// `error`, and the squared `correlation`.
+std::string agreement(std::string_view lines, std::span<const double> predicted,
+                      std::span<const double> truth) {
+  const auto rows = static_cast<double>(truth.size());
+  const double predicted_mean = std::reduce(predicted.begin(), predicted.end()) / rows;
+  const double true_mean = std::reduce(truth.begin(), truth.end()) / rows;
   Index equal = 0;
-  double squared_error = 0;
-  double squared_correlation = 0;
-
-  Agreement(std::span<const double> predicted, std::span<const double> truth) {
-    const auto rows = static_cast<double>(truth.size());
-    const double predicted_mean = std::reduce(predicted.begin(), predicted.end()) / rows;
-    const double true_mean = std::reduce(truth.begin(), truth.end()) / rows;
-    std::array<double, 3> moments{};
-    for (std::size_t row = 0; row < truth.size(); ++row) {
-      equal += predicted[row] == truth[row] ? 1 : 0;
-      squared_error += std::pow(predicted[row] - truth[row], 2) / rows;
-      const double a = predicted[row] - predicted_mean;
-      const double b = truth[row] - true_mean;
-      moments = {moments[0] + a * b, moments[1] + a * a, moments[2] + b * b};
-    }
-    squared_correlation = moments[0] * moments[0] / (moments[1] * moments[2]);
+  double error = 0;
+  std::array<double, 3> moments{};
+  for (std::size_t row = 0; row < truth.size(); ++row) {
+    equal += predicted[row] == truth[row] ? 1 : 0;
+    error += std::pow(predicted[row] - truth[row], 2) / rows;
+    const double a = predicted[row] - predicted_mean;
+    const double b = truth[row] - true_mean;
+    moments = {moments[0] + a * b, moments[1] + a * a, moments[2] + b * b};
   }
-};
+  return fmt::format(fmt::runtime(lines), fmt::arg("equal", equal), fmt::arg("rows", truth.size()),
+                     fmt::arg("percent", 100.0 * equal / rows), fmt::arg("error", error),
+                     fmt::arg("correlation", moments[0] * moments[0] / (moments[1] * moments[2])));
+}
 
 // Of the errors out of fold, apart from those beyond five standard deviations.
 double laplace_scale(std::vector<double> errors, std::span<const double> truth) {
@@ -154,7 +172,8 @@ std::string laplace_lines(double scale) {
       scale);
 }
 
-std::string training_lines(const Model& model, const LibsvmFile& file, const SvmTrain& job) {
+std::string training_lines(const Model& model, const LibsvmFile& file, double cost,
+                           const PerClass& weights) {
   const Family family = model.settings().family();
   const Support& support = model.support();
   const auto pairs = class_pairs(static_cast<int>(file.labels.size()));
@@ -168,24 +187,24 @@ std::string training_lines(const Model& model, const LibsvmFile& file, const Svm
       largest = std::max(largest, std::abs(alpha));
       sum += std::abs(alpha);
     }
+    // A nu-SVC finds its own bound, which some variable nearly always meets.
+    const double bound = family == Family::nu_svm      ? largest
+                         : family == Family::one_class ? 1
+                                                       : cost;
     Index bounded = 0;
     for (std::size_t at = 0; at < alphas.size(); ++at) {
-      // A nu-SVC finds its own bound, which some variable nearly always meets.
-      double bound = family == Family::nu_svm      ? largest
-                     : family == Family::one_class ? 1
-                                                   : job.cost;
-      if (family == Family::svm) {
-        const auto weight = job.weights.find(model.classes()[support.classes[vectors[at]]]);
-        if (weight != job.weights.end()) bound *= weight->second;
-      }
-      bounded += std::abs(alphas[at]) >= bound * (1 - 1e-9) ? 1 : 0;
+      const auto own = family == Family::svm
+                           ? weights.find(model.classes()[support.classes[vectors[at]]])
+                           : weights.end();
+      const double weight = own == weights.end() ? 1 : own->second;
+      bounded += std::abs(alphas[at]) >= bound * weight * (1 - 1e-9) ? 1 : 0;
     }
     text += fmt::format("*\noptimization finished, #iter = {}\n", problem.iterations);
     const std::vector<Index>& sizes = model.class_rows();
     const Index rows =
         pairs.empty() ? sizes[0] : sizes[pairs[plane].first] + sizes[pairs[plane].second];
-    if (family == Family::svr || (family == Family::svm && job.weights.empty())) {
-      text += fmt::format("nu = {:f}\n", sum / (job.cost * rows));
+    if (family == Family::svr || (family == Family::svm && weights.empty())) {
+      text += fmt::format("nu = {:f}\n", sum / (cost * rows));
     }
     if (family == Family::nu_svm) text += fmt::format("C = {:f}\n", largest);
     // LIBSVM states the dual's objective, and that of a nu-SVC as ‖w‖²/2.
@@ -199,48 +218,45 @@ std::string training_lines(const Model& model, const LibsvmFile& file, const Svm
 
 }  // namespace
 
-SvmLines svm_train(const SvmTrain& job, const RunOptions& run) {
-  SvmLines lines;
+std::string svm_train(const LibsvmJob& job, Caller& caller) {
+  const RunOptions& run = caller.run;
+  const PerClass weights = weight_flags(job);
+  const int folds = whole_flag(job, "v", 2, INT32_MAX);
   Settings settings = libsvm_settings(job);
-  if (job.folds == 0) require_writable(job.model);
+  const Task task = settings.task();
   Dataset data =
       read_libsvm_rows(job.data, {.precomputed = settings.word("kernel") == "precomputed"}, run);
   const std::vector<double> truth = data.targets;
-  if (settings.task() != Task::regress) data.targets.clear();
-  if (settings.task() == Task::classify) data.labels = classes_as_met(truth, lines);
-  settings = with_weights(settings, job.weights, data.labels, lines);
-  if (job.gamma == 0)
-    settings = settings.with("gamma",
-                             1.0 / std::max<Index>(1, data.x.cols() - 1 + data.schema.first_index));
-
-  if (job.folds != 0) {
-    const Agreement found(predict_out_of_fold(data, settings, job.folds, run), truth);
-    lines.results = settings.task() == Task::regress
-                        ? fmt::format(
-                              "Cross Validation Mean squared error = {:g}\nCross Validation "
-                              "Squared correlation coefficient = {:g}\n",
-                              found.squared_error, found.squared_correlation)
-                        : fmt::format("Cross Validation Accuracy = {:g}%\n",
-                                      100.0 * found.equal / truth.size());
-    return lines;
+  if (task != Task::regress) data.targets.clear();
+  if (task == Task::classify) data.labels = classes_as_met(truth, caller);
+  settings = with_weights(settings, weights, data.labels, caller);
+  const Index last_index = std::max<Index>(1, data.x.cols() - 1 + data.schema.first_index);
+  if (flag(job, "g", 0) == 0) settings = settings.with("gamma", 1.0 / last_index);
+  if (folds > 0) {
+    return agreement(task != Task::regress
+                         ? "Cross Validation Accuracy = {percent:g}%\n"
+                         : "Cross Validation Mean squared error = {error:g}\n"
+                           "Cross Validation Squared correlation coefficient = {correlation:g}\n",
+                     predict_out_of_fold(data, settings, folds, run), truth);
   }
   const Model model = fit(data, settings, run);
   LibsvmFile file = from_model(model, true);
-  if (job.probability && settings.task() == Task::regress) {
+  std::string lines;
+  if (flag(job, "b", 0) == 1 && task == Task::regress) {
     constexpr int kFolds = 5;
     file.prob_a = {laplace_scale(predict_out_of_fold(data, settings, kFolds, run), truth)};
-    lines.progress = laplace_lines(file.prob_a[0]);
+    lines = laplace_lines(file.prob_a[0]);
   }
   write_file(job.model, libsvm_text(file));
-  lines.progress += training_lines(model, file, job);
-  if (const std::string shortfall = model.report().shortfall(); !shortfall.empty())
-    lines.warnings.push_back(shortfall);
-  return lines;
+  caller.warn(model.report().shortfall());
+  return job.quiet ? "" : lines + training_lines(model, file, flag(job, "c", 1), weights);
 }
 
-SvmLines svm_predict(const SvmPredict& job, const RunOptions& run) {
-  SvmLines lines;
-  OutputFile output(job.output);
+std::string svm_predict(const LibsvmJob& job, Caller& caller) {
+  for (const auto& [name, value] : job.flags) {
+    if (name != "b") throw OptionError("svm-predict has no flag -" + name + "; it has -b and -q");
+  }
+  const bool wants_probabilities = whole_flag(job, "b", 0, 1) == 1;
   const InputFile input(job.model, [] {});
   const std::string text = input.first_bytes(input.size());
   if (!starts_as_libsvm(text)) {
@@ -250,26 +266,28 @@ SvmLines svm_predict(const SvmPredict& job, const RunOptions& run) {
   LibsvmFile file = parse_libsvm(text, input.name());
   const Task task = file.task();
   const bool has_probabilities = task != Task::novelty && !file.prob_a.empty();
-  if (job.probability && !has_probabilities)
+  if (wants_probabilities && !has_probabilities)
     throw DataError("the model has no probabilities; train it with -b 1");
-  if (job.probability && task == Task::regress) lines.progress = laplace_lines(file.prob_a[0]);
-  if (!job.probability && has_probabilities) {
-    lines.progress = "Model supports probability estimates, but disabled in prediction.\n";
+  std::string lines;
+  if (wants_probabilities && task == Task::regress) lines = laplace_lines(file.prob_a[0]);
+  if (!wants_probabilities && has_probabilities) {
+    lines = "Model supports probability estimates, but disabled in prediction.\n";
     file.prob_b.clear();
   }
 
   // From index 0 on, so that a column is an index, whatever either file uses.
-  const Dataset data = read_libsvm_rows(job.data, {.first_index = 0}, run);
+  const Dataset data = read_libsvm_rows(job.data, {.first_index = 0}, caller.run);
   const std::vector<double> labels = file.labels;
   const Model model = to_model(std::move(file), data.x.cols(), 0);
   auto x = std::get<CsrView<double>>(data.x.layout());
   x.cols = model.features();
-  Prediction prediction = model.evaluate(x, run);
+  Prediction prediction = model.evaluate(x, caller.run);
   const Matrix probabilities = std::move(prediction.probabilities);
   std::vector<double> predicted = numbers_of(std::move(prediction), task, model.classes());
 
   const std::vector<int> columns =
       probabilities.size() > 0 ? make_labels(labels).codes : std::vector<int>();
+  OutputFile output(job.output);
   if (!columns.empty()) output.write(fmt::format("labels {}\n", fmt::join(labels, " ")));
   for (Index row = 0; row < x.rows; ++row) {
     if (!columns.empty()) {
@@ -282,15 +300,12 @@ SvmLines svm_predict(const SvmPredict& job, const RunOptions& run) {
     output.write(line += '\n');
   }
   output.commit();
-  const Agreement found(predicted, data.targets);
-  lines.progress += task == Task::regress
-                        ? fmt::format(
-                              "Mean squared error = {:g} (regression)\nSquared correlation "
-                              "coefficient = {:g} (regression)\n",
-                              found.squared_error, found.squared_correlation)
-                        : fmt::format("Accuracy = {:g}% ({}/{}) (classification)\n",
-                                      100.0 * found.equal / x.rows, found.equal, x.rows);
-  return lines;
+  lines += agreement(task != Task::regress
+                         ? "Accuracy = {percent:g}% ({equal}/{rows}) (classification)\n"
+                         : "Mean squared error = {error:g} (regression)\n"
+                           "Squared correlation coefficient = {correlation:g} (regression)\n",
+                     predicted, data.targets);
+  return job.quiet ? "" : lines;
 }
 
 }  // namespace twinplane

@@ -42,10 +42,11 @@ std::vector<std::string> column_names(const PredictionJob& job, const Model& mod
   return names;
 }
 
+/// Writes CSV to a file or, with nothing in it that could take control, to a terminal.
 class PredictionTable {
  public:
-  PredictionTable(const PredictionJob& job, Listener& listener, std::span<const std::string> header)
-      : listener_(listener), csv_(job.raw) {
+  PredictionTable(const PredictionJob& job, Caller& caller, std::span<const std::string> header)
+      : caller_(caller), csv_(job.raw) {
     if (job.output != "-" || !output_is_terminal()) file_.emplace(job.output);
     for (const std::string& name : header) text(name);
     csv_.end_row();
@@ -73,57 +74,52 @@ class PredictionTable {
   void finish() {
     flush();
     if (file_) file_->commit();
-    listener_.note(csv_.note());
+    caller_.note(csv_.note());
   }
 
  private:
   static constexpr Index kRowsAtOnce = 1024;
 
   void text(std::string_view cell) { file_ ? csv_.text(cell) : csv_.text(printable(cell)); }
-  void flush() { file_ ? file_->write(csv_.take()) : listener_.print(csv_.take()); }
+  void flush() { file_ ? file_->write(csv_.take()) : caller_.print(csv_.take()); }
 
-  Listener& listener_;
+  Caller& caller_;
   CsvWriter csv_;
-  std::optional<OutputFile> file_;  // Unless the table goes to a terminal.
+  std::optional<OutputFile> file_;
 };
 
 }  // namespace
 
-Results run_job(const PredictionJob& job, Listener& listener, const RunOptions& run) {
+std::string run_job(const PredictionJob& job, Caller& caller) {
   Model model = load(job.model_file);
   require_answerable(job, model);
-  Context context(run);
+  Context context(caller.run);
   DataFile file(context, job.data.path, job.data.options);
   model = file.adapt(model);
   const std::vector<std::string> header = column_names(job, model, file.match(model, job.keep));
-  Findings findings{
-      .model = model, .assessed_file = shown_name(job.data.path), .predicted_rows = 0};
+  Findings findings{.model = model, .assessed_file = shown_name(job.data.path)};
   std::optional<PredictionTable> table;
   if (job.output.empty()) {
     findings.predictions.emplace();
   } else {
-    table.emplace(job, listener, header);
+    table.emplace(job, caller, header);
   }
   Assessor assessor(context, model);
   file.for_each_batch("predicting", [&](const Batch& batch) {
     assessor.add(batch.data, [&](Index first, Prediction& prediction) {
-      count_outliers(model, prediction, findings);
+      findings.count(prediction);
       if (!job.scores) prediction.scores = {};
       if (!job.probabilities) prediction.probabilities = {};
       table ? table->add(batch, first, model, prediction)
             : findings.predictions->push_back(prediction);
     });
-    *findings.predicted_rows += batch.data.x.rows();
   });
-  if (run.interrupted && run.interrupted()) throw Interrupted();
+  if (caller.run.interrupted && caller.run.interrupted()) throw Interrupted();
   if (table) table->finish();
-
-  for (const std::string& note : file.notes()) listener.note(note);
-  if (Assessment assessment = assessor.result(); assessment.rows > 0) {
-    tell_of(listener, run, assessment, model);
-    findings.assessment = std::move(assessment);
-  }
-  return std::make_shared<Findings>(std::move(findings));
+  tell(caller, file.notes());
+  findings.assessment = assessor.result();
+  warn_of_misses(caller, findings.assessment, model.classes().size(), model.settings());
+  return results_for(caller, findings);
 }
 
 }  // namespace twinplane

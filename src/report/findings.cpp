@@ -1,7 +1,5 @@
 #include "report/findings.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -70,9 +68,16 @@ DataSummary summarize(const Model& model) {
   return {std::move(outline), model.task()};
 }
 
-const std::vector<std::string>& Findings::searched_classes() const {
-  const std::vector<std::string>& own = task_row(data->task).own_classes;
-  return own.empty() ? data->labels.classes : own;
+Assessment SearchRun::assessment(const DataSummary& data) const {
+  const std::vector<std::string>& own = task_row(data.task).own_classes;
+  Assessment means{.classes = own.empty() ? data.labels.classes : own, .confusion = confusion};
+  for (const auto& [metric, spread] : metrics) means.scores.emplace_back(metric, spread.mean);
+  return means;
+}
+
+void Findings::count(const Prediction& prediction) {
+  predicted_rows += std::ssize(prediction.classes) + std::ssize(prediction.values);
+  outliers += std::ranges::count(prediction.classes, 0);
 }
 
 bool is_hard_margin(const Settings& settings) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,9 @@ struct SearchRun : Search {
   int repeats = 1;
   bool is_tuning = false;
   double seconds = 0;
+
+  /// The best point's mean scores and its confusion, on `data`.
+  Assessment assessment(const DataSummary& data) const;
 };
 
 /// One plane, in the units of the encoded but unscaled columns.
@@ -48,29 +52,31 @@ bool is_hard_margin(const Settings& settings);
 /// Empty for a model whose planes have neither weights nor margins.
 std::vector<PlaneDetail> plane_details(const Model& model, const RunOptions& run);
 
-/// All that a job found, to be written as text or as JSON. It fills the parts that apply.
+/// All that a job found. It fills the parts that apply; one that only predicts has no `data`.
 struct Findings {
-  struct Outliers {
-    Index found = 0;
-    Index rows = 0;
-  };
-
   std::optional<DataSummary> data{};
-  bool shows_data = false;  ///< Whether the text has it too.
   std::optional<Settings> settings{};
-  std::optional<SearchRun> search{};
   std::optional<Model> model{};
-  std::optional<double> fit_seconds{};
   std::vector<PlaneDetail> planes{};
-  std::optional<Assessment> assessment{};
-  std::string assessed_file{};  ///< Empty if the assessment is of the training rows.
-  std::optional<Index> predicted_rows{};
-  std::optional<std::vector<Prediction>> predictions{};  ///< Of one run of rows after another.
-  std::optional<Outliers> outliers{};
+  std::optional<SearchRun> search{};
+  std::optional<double> fit_seconds{};
   std::string model_file{};
+  Assessment assessment{};      ///< Of no rows if there was none.
+  std::string assessed_file{};  ///< Empty if that is of the training rows.
+  Index predicted_rows = 0;     ///< Of training, or else of the file to predict.
+  Index outliers = 0;           ///< Among those.
+  std::optional<std::vector<Prediction>> predictions{};  ///< Of one run of rows after another.
 
-  /// Those of the search's confusion matrix.
-  const std::vector<std::string>& searched_classes() const;
+  void count(const Prediction& prediction);
+  bool has_outliers() const { return predicted_rows > 0 && model->task() == Task::novelty; }
 };
+
+/// The size, the label column and the class counts, then the columns if they were measured.
+std::string data_text(const DataSummary& data);
+/// All but the data, which is shown before the work begins.
+std::string results_text(const Findings& findings);
+/// One object, and a line end. An undefined number is null, and an infinite option "inf".
+std::string results_json(const Findings& findings, std::span<const std::string> notes,
+                         std::span<const std::string> warnings);
 
 }  // namespace twinplane

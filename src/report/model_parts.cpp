@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "data/scaled_rows.hpp"
+#include "data/row_reader.hpp"
 #include "data/used_columns.hpp"
 #include "models/model_data.hpp"
 
@@ -56,13 +56,6 @@ SparseMatrix coefficients_of(const ModelData& model) {
   return all;
 }
 
-SparseMatrix as_sparse(const Rows& rows) {
-  Context context;
-  const Preprocessor as_is = identity_preprocessor(column_count(rows));
-  const ScaledRows scaled(view_of(rows), as_is);
-  return scaled.sparse(context, scaled.source_rows());
-}
-
 }  // namespace
 
 std::vector<std::string> plane_names(const Model& model) {
@@ -97,7 +90,8 @@ KernelExpansion kernel_expansion(const Model& model, bool with_basis) {
     parts.factors[preprocessor.used[j]] = preprocessor.factors[j];
   }
   if (row_count(parts.basis) > 0) {
-    spread_over_inputs(preprocessor, parts.basis.emplace<SparseMatrix>(as_sparse(planes.basis)));
+    spread_over_inputs(preprocessor,
+                       parts.basis.emplace<SparseMatrix>(sparse_copy(view_of(planes.basis))));
   }
   return parts;
 }

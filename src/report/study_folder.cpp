@@ -64,7 +64,6 @@ void prepare_study_folder(const fs::path& folder, std::span<const std::string> i
 
 void write_study(const fs::path& folder, const Study& study) {
   const std::vector<fs::path> earlier = listed_files(folder);
-  const std::vector<ReportSection> sections = compose_report(study);
   std::vector<std::string> files;
   const auto write = [&](const std::string& name, std::string_view text) {
     write_file(folder / name, text);
@@ -76,28 +75,25 @@ void write_study(const fs::path& folder, const Study& study) {
       "\\ifdefined\\pdfsuppresswarningpagegroup\\pdfsuppresswarningpagegroup=1 "
       "\\fi\n\\begin{document}\n";
   int floats = 0;
-  for (const ReportSection& section : sections) {
-    for (const ReportTable& table : section.tables) {
-      write(fmt::format("tables/{}.csv", table.name), to_csv(table));
-      write(fmt::format("tables/{}.tex", table.name), to_latex(table));
-      document += fmt::format("\\input{{tables/{}}}\n", table.name);
-    }
-    for (const Gallery& gallery : section.galleries) {
-      for (const auto& [name, drawing] : gallery.figures) {
-        write(fmt::format("figures/{}.svg", name), render(drawing, FigureFormat::svg));
-        if (!figure::can_render(FigureFormat::pdf)) continue;
-        write(fmt::format("figures/{}.pdf", name), render(drawing, FigureFormat::pdf));
-        // LaTeX holds back only so many floats.
-        document += fmt::format("\\ifdefined\\includegraphics\n{}\\fi\n{}",
-                                latex_figure(files.back(), drawing.title + '.'),
-                                ++floats % 6 == 0 ? "\\clearpage\n" : "");
-      }
-    }
-    document += "\\clearpage\n";
-  }
+  const auto add_table = [&](const ReportTable& table) {
+    write("tables/" + table.name + ".csv", to_csv(table));
+    write("tables/" + table.name + ".tex", to_latex(table));
+    document += "\\input{tables/" + table.name + "}\n";
+  };
+  const auto add_figure = [&](const ReportFigure& one) {
+    write("figures/" + one.name + ".svg", render(one.drawing, FigureFormat::svg));
+    if (!figure::can_render(FigureFormat::pdf)) return;
+    write("figures/" + one.name + ".pdf", render(one.drawing, FigureFormat::pdf));
+    document += "\\ifdefined\\includegraphics\n" +
+                latex_figure(files.back(), one.drawing.title + '.') + "\\fi\n";
+    // LaTeX holds back only so many floats.
+    if (++floats % 6 == 0) document += "\\clearpage\n";
+  };
+  const std::string page =
+      compose_report(study, {add_table, add_figure, [&] { document += "\\clearpage\n"; }});
   write("tables.tex", document + "\\end{document}\n");
   write("fold_scores.csv", to_csv(fold_table(study)));
-  write("report.html", study_html(study, sections));
+  write("report.html", page);
   for (const fs::path& file : earlier) {
     std::error_code ignored;
     if (std::ranges::count(files, file.string()) == 0) fs::remove(folder / file, ignored);

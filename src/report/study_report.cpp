@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <set>
 
-#include "compute/rows.hpp"
 #include "twinplane/active_options.hpp"
 #include "twinplane/method_table.hpp"
 #include "twinplane/terminal_text.hpp"
@@ -15,8 +15,6 @@
 
 namespace twinplane {
 namespace {
-
-using figure::escape;
 
 constexpr std::size_t kLongestFileName = 120;
 
@@ -52,6 +50,12 @@ pre { white-space: pre-wrap; background: #f5f5f5; padding: .7em 1em; font-size: 
 <h1>Comparison of methods</h1>
 )";
 
+constexpr std::string_view kBody =
+    "<nav>{}<a href=\"#record\">Record</a></nav>\n<p>{} The best result of each row is in bold, "
+    "and a raised number refers to a warning of that result's fits.</p>\n<p>{}</p>\n{}"
+    "<h2 id=\"record\">Record</h2>\n<p>Made by twinplane {} with the seed {}:</p>\n<pre>{}</pre>\n"
+    "<p>The SHA-256 checksums of the data:</p>\n<pre>{}</pre>\n{}</body></html>\n";
+
 std::string explain_protocol(const StudyPlan& plan) {
   const std::string_view scoring = metric_title(plan.validation.scoring);
   if (plan.protocol == Protocol::best) {
@@ -71,13 +75,10 @@ std::string explain_protocol(const StudyPlan& plan) {
 std::string describe_gaps(const RankedPart& ranked) {
   std::vector<std::string> left_out;
   for (Index m = 0; m < std::ssize(ranked.part.methods); ++m) {
-    if (std::ranges::count(ranked.ranking.methods, m) == 0)
-      left_out.push_back(ranked.part.methods[m].name);
+    if (std::ranges::count(ranked.methods, m) == 0) left_out.push_back(ranked.part.methods[m].name);
   }
-  for (Index d = 0; d < std::ssize(ranked.study.data); ++d) {
-    const StudyData& data = ranked.study.data[d];
-    if (data.failure.empty() && std::ranges::count(ranked.ranking.data, d) == 0)
-      left_out.push_back(data.name);
+  for (const Index d : ranked.study.usable_data()) {
+    if (std::ranges::count(ranked.data, d) == 0) left_out.push_back(ranked.study.data[d].name);
   }
   if (left_out.empty()) return {};
   return fmt::format(" Left out of the ranks and tests, for missing results: {}.",
@@ -85,22 +86,21 @@ std::string describe_gaps(const RankedPart& ranked) {
 }
 
 std::string verdict(const RankedPart& ranked) {
-  const Ranking& ranking = ranked.ranking;
-  if (!ranking.friedman) {
+  if (!ranked.friedman) {
     return "The tests need two methods with results on the same two data sets, or more." +
            describe_gaps(ranked);
   }
-  const double least = std::ranges::min(ranking.mean_ranks);
+  const double least = std::ranges::min(ranked.mean_ranks);
   std::vector<std::string> leaders;
-  for (Index m = 0; m < std::ssize(ranking.methods); ++m) {
-    if (ranking.mean_ranks[m] == least) leaders.push_back(ranked.ranked_name(m));
+  for (Index m = 0; m < std::ssize(ranked.methods); ++m) {
+    if (ranked.mean_ranks[m] == least) leaders.push_back(ranked.name(m));
   }
-  const double p = ranking.friedman->f_p;
+  const double p = ranked.friedman->f_p;
   const auto pairs = std::ranges::count_if(
-      ranking.pairs, [](const PairTest& pair) { return pair.holm_p < kSignificance; });
+      ranked.pairs, [](const PairTest& pair) { return pair.holm_p < kSignificance; });
   // The least p of the signed-rank test is that of winning on every data set.
   const bool is_hopeless =
-      std::exp2(1.0 - ranking.data.size()) * ranking.pairs.size() >= kSignificance;
+      std::exp2(1.0 - ranked.data.size()) * ranked.pairs.size() >= kSignificance;
   return fmt::format(
       "The best mean rank, {:.2f}, is that of {}. Friedman's test with Iman and Davenport's "
       "correction finds {} difference among the methods (p {}{}). {}{}",
@@ -109,75 +109,10 @@ std::string verdict(const RankedPart& ranked) {
       is_hopeless
           ? fmt::format("{} data sets are too few for Wilcoxon's test with Holm's correction "
                         "to tell any pair apart.",
-                        ranking.data.size())
+                        ranked.data.size())
           : fmt::format("Wilcoxon's test with Holm's correction tells apart {} of the {}.", pairs,
-                        counted(std::ssize(ranking.pairs), "pair")),
+                        counted(std::ssize(ranked.pairs), "pair")),
       describe_gaps(ranked));
-}
-
-void add(Gallery& gallery, std::optional<ReportFigure> figure) {
-  if (figure) gallery.figures.push_back(std::move(*figure));
-}
-
-std::vector<ReportSection> part_sections(const RankedPart& ranked) {
-  const Study& study = ranked.study;
-  const Metric scoring = study.plan.validation.scoring;
-  ReportSection results{"Results", "", {metric_table(ranked, scoring), methods_table(ranked)}};
-  ReportSection tests{"Ranks and tests", verdict(ranked)};
-  if (!ranked.ranking.pairs.empty()) tests.tables = {ranks_table(ranked), wins_table(ranked)};
-  if (ranked.ranking.friedman) {
-    tests.tables.insert(tests.tables.end(), {friedman_table(ranked), pairs_table(ranked)});
-    tests.galleries.push_back(
-        {fmt::format("Mean ranks, the best on the left. A thick bar joins methods that Nemenyi's "
-                     "test cannot tell apart at the level {}.",
-                     kSignificance),
-         {critical_difference_figure(ranked)}});
-  }
-  ReportSection metrics{"Other metrics",
-                        fmt::format("These are of the settings that were chosen for their {}.",
-                                    metric_title(scoring))};
-  for (const Metric metric : study.plan.metrics()) {
-    const auto is_scored = [&](Index d) { return ranked.has(metric, d); };
-    if (metric == scoring ||
-        std::ranges::none_of(index_range(0, std::ssize(study.data)), is_scored))
-      continue;
-    metrics.tables.push_back(metric_table(ranked, metric));
-  }
-  Gallery folds{"Each method's score, fold by fold.", {}};
-  Gallery grids{fmt::format("The mean {} score of each setting, at the best value of any other "
-                            "option. The best is outlined. A search that raced has no map.",
-                            study.plan.protocol == Protocol::nested ? "inner" : "test"),
-                {}};
-  for (Index d = 0; d < std::ssize(study.data); ++d) {
-    add(folds, folds_figure(ranked, d));
-    for (const StudyMethod& method : ranked.part.methods)
-      add(grids, grid_figure(ranked, method, d));
-  }
-  results.galleries.push_back(std::move(folds));
-  return {std::move(results),
-          std::move(tests),
-          std::move(metrics),
-          {"Settings", "", {settings_table(ranked)}, {std::move(grids)}},
-          {"Time", "", {time_table(ranked, true), time_table(ranked, false)}}};
-}
-
-ReportSection levels_section(const Study& study) {
-  const bool is_noise = study.by == "noise";
-  ReportSection section{is_noise ? "Label noise" : "Training rows"};
-  section.text = is_noise ? "Only training labels are flipped, the same ones for every method."
-                          : "Every method gets the same training rows, and all the test rows.";
-  for (const bool of_time : {false, true}) {
-    if (of_time && is_noise) break;
-    section.tables.push_back(levels_table(study, of_time));
-    Gallery& gallery = section.galleries.emplace_back(Gallery{section.tables.back().caption, {}});
-    const bool has_units = !of_time && study.plan.task == Task::regress &&
-                           metric_row(study.plan.validation.scoring).is_loss;
-    if (study.data.size() > 1 && !has_units)
-      add(gallery, levels_figure(study, std::nullopt, of_time));
-    for (Index d = 0; d < std::ssize(study.data); ++d)
-      add(gallery, levels_figure(study, d, of_time));
-  }
-  return section;
 }
 
 /// Of outside results, only the number of folds was checked.
@@ -202,116 +137,149 @@ std::string describe_fairness(const Study& study) {
                     "{}The scores of {} were read from a file. Only their number was checked: they "
                     "compare fairly if they come from the folds that --export-folds writes, under "
                     "this protocol.",
-                    has_own ? " " : "",
-                    join_words(std::vector(outside.begin(), outside.end()), "and"));
+                    has_own ? " " : "", join_words(texts_of(outside), "and"));
 }
 
-/// Gives out names of files that hold no punctuation, and are not too long or taken.
-class FileNames {
- public:
-  std::string take(std::string_view wanted, bool ascii_only) {
-    std::string stem;
-    for (const std::string& character : characters_of(wanted)) {
-      const char first = character[0];
-      const bool is_plain = (first >= '0' && first <= '9') ||
-                            ((first | 0x20) >= 'a' && (first | 0x20) <= 'z') || first == '-';
-      if (stem.size() < kLongestFileName)
-        stem += is_plain || (character.size() > 1 && !ascii_only) ? character : "_";
-    }
-    std::string name = stem;
-    for (int copy = 2; !taken_.insert(name).second; ++copy) name = fmt::format("{}-{}", stem, copy);
-    return name;
+/// A name for a file that holds no punctuation, and is not too long or `taken`.
+std::string free_name(std::string_view wanted, bool ascii_only, std::set<std::string>& taken) {
+  std::string stem;
+  for (const std::string& character : characters_of(wanted)) {
+    const bool is_kept =
+        character.size() > 1 ? !ascii_only : character == "-" || std::isalnum(character[0]) != 0;
+    if (stem.size() < kLongestFileName) stem += is_kept ? character : "_";
   }
+  std::string name = stem;
+  for (int copy = 2; !taken.insert(name).second; ++copy) name = fmt::format("{}-{}", stem, copy);
+  return name;
+}
+
+/// The sections of a report, as HTML.
+class Sections {
+ public:
+  Sections(const Study& study, const ReportSink& sink) : study_(study), sink_(sink) {
+    add("Data", "", {data_table(study)});
+    if (has_levels(study)) add_levels();
+    for (const StudyPart& part : study.parts) add_part({study, part});
+  }
+
+  std::string links;
+  std::string html;
 
  private:
-  std::set<std::string> taken_;
+  /// Figures that share a caption.
+  using Gallery = std::pair<std::string, Figures>;
+
+  void add(const std::string& title, const std::string& text, std::vector<ReportTable> tables,
+           std::vector<Gallery> galleries = {}) {
+    const std::string heading = as_markup(title + qualifier_);
+    links += fmt::format("<a href=\"#section-{}\">{}</a>\n", ++count_, heading);
+    html += fmt::format("<h2 id=\"section-{}\">{}</h2>\n", count_, heading);
+    if (!text.empty()) html += "<p>" + as_markup(text) + "</p>\n";
+    for (ReportTable& table : tables) {
+      table.name = free_name(table.name + suffix_, true, table_names_);
+      html += to_html(table);
+      sink_.table(table);
+    }
+    for (auto& [caption, figures] : galleries) {
+      if (figures.empty()) continue;
+      html += "<figure><figcaption>" + as_markup(caption) + "</figcaption>\n";
+      for (ReportFigure& figure : figures) {
+        figure.name = free_name(figure.name + suffix_, false, figure_names_);
+        html += render(figure.drawing, FigureFormat::svg);
+        sink_.figure(figure);
+      }
+      html += "</figure>\n";
+    }
+    sink_.end_section();
+  }
+
+  void add_levels() {
+    const std::vector<ReportTable> tables = levels_tables(study_);
+    std::vector<Gallery> curves;
+    for (const ReportTable& table : tables) {
+      const bool of_time = !curves.empty();
+      draw_levels(study_, of_time, curves.emplace_back(table.caption, Figures()).second);
+    }
+    const bool is_noise = study_.by == "noise";
+    add(is_noise ? "Label noise" : "Training rows",
+        is_noise ? "Only training labels are flipped, the same ones for every method."
+                 : "Every method gets the same training rows, and all the test rows.",
+        tables, curves);
+  }
+
+  void add_part(const RankedPart& ranked) {
+    qualifier_ = ranked.qualifier;
+    if (!study_.by.empty()) suffix_ = '-' + ranked.part.value;
+    const Metric scoring = study_.scoring();
+    Figures folds;
+    Figures grids;
+    Figures ranks;
+    for (const Index d : study_.usable_data()) {
+      draw_folds(ranked, d, folds);
+      for (const StudyMethod& method : ranked.part.methods) draw_grid(ranked, method, d, grids);
+    }
+    draw_critical_difference(ranked, ranks);
+    std::vector<ReportTable> others;
+    for (const Metric metric : study_.plan.metrics()) {
+      const auto is_scored = [&](Index d) { return ranked.has(metric, d); };
+      if (metric != scoring && std::ranges::any_of(study_.usable_data(), is_scored))
+        others.push_back(metric_table(ranked, metric));
+    }
+    add("Results", "", {metric_table(ranked, scoring), methods_table(ranked)},
+        {{"Each method's score, fold by fold.", folds}});
+    add("Ranks and tests", verdict(ranked), rank_tables(ranked),
+        {{fmt::format("Mean ranks, the best on the left. A thick bar joins methods that Nemenyi's "
+                      "test cannot tell apart at the level {}.",
+                      kSignificance),
+          ranks}});
+    add("Other metrics",
+        fmt::format("These are of the settings that were chosen for their {}.",
+                    metric_title(scoring)),
+        others);
+    add("Settings", "", {settings_table(ranked)},
+        {{fmt::format("The mean {} score of each setting, at the best value of any other option. "
+                      "The best is outlined. A search that raced has no map.",
+                      study_.plan.protocol == Protocol::nested ? "inner" : "test"),
+          grids}});
+    add("Time", "", {time_table(ranked, true), time_table(ranked, false)});
+  }
+
+  const Study& study_;
+  const ReportSink& sink_;
+  int count_ = 0;
+  std::string qualifier_;  // Of the part's titles.
+  std::string suffix_;     // Of its files.
+  std::set<std::string> table_names_;
+  std::set<std::string> figure_names_;
 };
-
-std::string html_list(std::span<const std::string> items, std::string_view attributes) {
-  std::string html;
-  for (const std::string& item : items) html += fmt::format("<li>{}</li>\n", escape(item));
-  return html.empty() ? html : fmt::format("<ul{}>\n{}</ul>\n", attributes, html);
-}
-
-std::string section_html(const ReportSection& section, std::size_t number) {
-  std::string html = fmt::format("<h2 id=\"section-{}\">{}</h2>\n", number, escape(section.title));
-  if (!section.text.empty()) html += fmt::format("<p>{}</p>\n", escape(section.text));
-  for (const ReportTable& table : section.tables) html += to_html(table);
-  for (const Gallery& gallery : section.galleries) {
-    if (gallery.figures.empty()) continue;
-    html += fmt::format("<figure><figcaption>{}</figcaption>\n", escape(gallery.caption));
-    for (const ReportFigure& figure : gallery.figures)
-      html += render(figure.drawing, FigureFormat::svg);
-    html += "</figure>\n";
-  }
-  return html;
-}
-
-std::string record_html(const Study& study) {
-  std::string checksums;
-  for (const StudyData& data : study.data) {
-    if (!data.failure.empty()) continue;
-    checksums += data.file_sha256.empty()
-                     ? fmt::format("{}  the rows of {}\n", data.rows_sha256, escape(data.name))
-                     : fmt::format("{}  {}\n", data.file_sha256, escape(data.file));
-  }
-  return fmt::format(
-      "<h2 id=\"record\">Record</h2>\n<p>Made by twinplane {} with the seed {}:</p>\n"
-      "<pre>{}</pre>\n<p>The SHA-256 checksums of the data:</p>\n<pre>{}</pre>\n{}",
-      version(), study.plan.validation.seed, escape(study.command), checksums,
-      html_list(study.notes, ""));
-}
 
 }  // namespace
 
-std::vector<ReportSection> compose_report(const Study& study) {
-  std::vector<ReportSection> sections{{"Data", "", {data_table(study)}}};
-  FileNames names;
-  FileNames figure_names;
-  const auto add_section = [&](ReportSection section, const std::string& suffix) {
-    for (ReportTable& table : section.tables) table.name = names.take(table.name + suffix, true);
-    for (Gallery& gallery : section.galleries) {
-      for (ReportFigure& figure : gallery.figures)
-        figure.name = figure_names.take(figure.name + suffix, false);
-    }
-    sections.push_back(std::move(section));
+std::string compose_report(const Study& study, const ReportSink& sink) {
+  const Sections sections(study, sink);
+  const auto checksum = [&](Index d) {
+    const StudyData& data = study.data[d];
+    return as_markup(data.file_sha256.empty() ? data.rows_sha256 + "  the rows of " + data.name
+                                              : data.file_sha256 + "  " + data.file) +
+           '\n';
   };
-  if (has_levels(study)) add_section(levels_section(study), "");
-  for (const StudyPart& part : study.parts) {
-    const RankedPart ranked(study, part);
-    for (ReportSection& section : part_sections(ranked)) {
-      section.title += ranked.qualifier();
-      add_section(std::move(section), study.by.empty() ? "" : "-" + part.value);
-    }
-  }
-  return sections;
-}
-
-std::string study_html(const Study& study, std::span<const ReportSection> sections) {
-  std::string html = std::string(kHead) + "<nav>";
-  for (std::size_t i = 0; i < sections.size(); ++i) {
-    html += fmt::format("<a href=\"#section-{}\">{}</a>\n", i + 1, escape(sections[i].title));
-  }
-  html += fmt::format(
-      "<a href=\"#record\">Record</a></nav>\n<p>{} The best result of each row is in bold, and a "
-      "raised number refers to a warning of that result's fits.</p>\n<p>{}</p>\n",
-      escape(describe_fairness(study)), escape(explain_protocol(study.plan)));
-  html += html_list(study.failures(), R"( class="problems")");
-  for (std::size_t i = 0; i < sections.size(); ++i) html += section_html(sections[i], i + 1);
-  return html + record_html(study) + "</body></html>\n";
+  return std::string(kHead) +
+         fmt::format(
+             kBody, sections.links, as_markup(describe_fairness(study)),
+             as_markup(explain_protocol(study.plan)),
+             html_list(study.failures(), R"(<ul class="problems">)", "</ul>\n") + sections.html,
+             version(), study.plan.validation.seed, as_markup(study.command),
+             joined(study.usable_data(), "", checksum), html_list(study.notes, "<ul>", "</ul>\n"));
 }
 
 RenderedStudy render_study(const Study& study) {
-  const std::vector<ReportSection> sections = compose_report(study);
-  const ReportTable folds = fold_table(study);
-  RenderedStudy rendered{study_html(study, sections), {{folds.name, flatten(folds)}}, {}};
-  for (const ReportSection& section : sections) {
-    for (const ReportTable& table : section.tables) {
-      rendered.tables.emplace_back(table.name, flatten(table));
-    }
-    for (const Gallery& gallery : section.galleries)
-      std::ranges::copy(gallery.figures, std::back_inserter(rendered.figures));
-  }
+  RenderedStudy rendered;
+  const auto add_table = [&](const ReportTable& table) {
+    rendered.tables.emplace_back(table.name, flatten(table));
+  };
+  const auto add_figure = [&](const ReportFigure& figure) { rendered.figures.push_back(figure); };
+  add_table(fold_table(study));
+  rendered.html = compose_report(study, {add_table, add_figure, [] {}});
   return rendered;
 }
 
@@ -322,13 +290,14 @@ std::string study_text(const Study& study) {
   };
   for (const StudyPart& part : study.parts) {
     const RankedPart ranked(study, part);
-    if (!has_levels(study)) show(metric_table(ranked, study.plan.validation.scoring));
-    if (has_levels(study) && !ranked.ranking.friedman) continue;
-    const std::string level =
-        has_levels(study) ? fmt::format("At {} {}: ", study.by, part.value) : "";
-    text += wrap(level + verdict(ranked), 0) + "\n\n";
+    if (!has_levels(study)) {
+      show(metric_table(ranked, study.scoring()));
+      text += wrap(verdict(ranked), 0) + "\n\n";
+    } else if (ranked.friedman) {
+      text += wrap(fmt::format("At {} {}: {}", study.by, part.value, verdict(ranked)), 0) + "\n\n";
+    }
   }
-  if (has_levels(study)) std::ranges::for_each(levels_section(study).tables, show);
+  if (has_levels(study)) std::ranges::for_each(levels_tables(study), show);
   return text + wrap(describe_fairness(study) + ' ' + explain_protocol(study.plan), 0) + '\n';
 }
 

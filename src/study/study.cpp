@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compute/message.hpp"
+#include "compute/rows.hpp"
 
 namespace twinplane {
 namespace {
@@ -65,6 +66,17 @@ double StudyData::imbalance_ratio() const {
 void Study::add_data(StudyData one) {
   for (const std::string& note : one.notes) notes.push_back(fmt::format("{}: {}", one.name, note));
   data.push_back(std::move(one));
+}
+
+void Study::add_method(std::string name, std::string description) {
+  parts.back().methods.push_back(
+      {std::move(name), std::move(description), false, std::vector<Evaluation>(data.size())});
+}
+
+std::vector<Index> Study::usable_data() const {
+  std::vector<Index> usable = index_range(0, std::ssize(data));
+  std::erase_if(usable, [&](Index d) { return !data[d].failure.empty(); });
+  return usable;
 }
 
 std::string Study::title_of(const StudyPart& part, const StudyMethod& method,

@@ -14,6 +14,7 @@ namespace {
 constexpr double kLineHeight = 17;
 constexpr double kBorder = 8;
 constexpr double kTickLength = 4;
+constexpr double kAxisWidth = 0.8;
 constexpr double kSymbolWidth = 26;
 constexpr double kWidestLabel = 480;
 
@@ -49,6 +50,12 @@ std::vector<Tick> logarithmic_ticks(const PlotAxis& axis, double count) {
     }
   }
   return ticks;
+}
+
+double widest(std::span<const Tick> ticks) {
+  double width = 0;
+  for (const Tick& tick : ticks) width = std::max(width, text_width(tick.label + tick.exponent));
+  return width;
 }
 
 }  // namespace
@@ -173,18 +180,6 @@ Point Frame::place(Point point) const {
           corner.y + height * ((y.high - point.y) / (y.high - y.low))};
 }
 
-Path Frame::place(const Path& path) const {
-  Path placed;
-  for (const Point& point : path) placed.push_back(place(point));
-  return placed;
-}
-
-std::vector<Path> Frame::place(const std::vector<Path>& paths) const {
-  std::vector<Path> placed;
-  for (const Path& path : paths) placed.push_back(place(path));
-  return placed;
-}
-
 std::vector<Tick> choose_ticks(const PlotAxis& axis, double count, Scale scale) {
   if (scale == Scale::logarithmic) return logarithmic_ticks(axis, count);
   const double rough = std::max((axis.high - axis.low) / count, scale == Scale::whole ? 1.0 : 0);
@@ -209,33 +204,37 @@ std::vector<Tick> choose_ticks(const PlotAxis& axis, double count, Scale scale) 
   return ticks;
 }
 
-void draw_axes(Canvas& canvas, const Frame& frame, Scales scales) {
-  const Pen pen{.width = 0.8};
-  canvas.box(frame.corner, {frame.right(), frame.bottom()}, {}, pen);
-  const auto widest = [](std::span<const Tick> ticks) {
-    double width = 0;
-    for (const Tick& tick : ticks) width = std::max(width, text_width(tick.label));
-    return width;
-  };
-  const double label = widest(choose_ticks(frame.x, 6, scales.x));
-  const double room = scales.x == Scale::whole ? 8 + 2 * label : std::max(70.0, 30 + 1.5 * label);
-  for (const Tick& tick : choose_ticks(frame.x, frame.width / room, scales.x)) {
-    const double x = frame.place(Point{tick.value, frame.y.low}).x;
-    canvas.line({x, frame.bottom()}, {x, frame.bottom() + kTickLength}, pen);
-    canvas.text({x, frame.bottom() + 14}, tick.label, {Anchor::middle});
+void draw_x_axis(Canvas& canvas, const Frame& frame, std::span<const Tick> ticks) {
+  for (const Tick& tick : ticks) {
+    const double x = frame.place({tick.value, frame.y.low}).x;
+    canvas.line({x, frame.bottom()}, {x, frame.bottom() + kTickLength}, {.width = kAxisWidth});
+    canvas.text({x, frame.bottom() + (tick.exponent.empty() ? 14 : 16)}, tick.label,
+                {Anchor::middle}, tick.exponent);
   }
   canvas.text({std::midpoint(frame.corner.x, frame.right()), frame.bottom() + 34},
               shorten(frame.x.name, frame.width), {Anchor::middle});
-  if (frame.y.name.empty()) return;
-  const std::vector<Tick> ticks = choose_ticks(frame.y, std::max(4.0, frame.height / 65), scales.y);
+}
+
+void draw_y_axis(Canvas& canvas, const Frame& frame, std::span<const Tick> ticks, bool on_right,
+                 bool upright) {
+  const auto out = [&](double by) { return on_right ? frame.right() + by : frame.corner.x - by; };
   for (const Tick& tick : ticks) {
-    const double y = frame.place(Point{frame.x.low, tick.value}).y;
-    canvas.line({frame.corner.x - kTickLength, y}, {frame.corner.x, y}, pen);
-    canvas.text({frame.corner.x - 7, y}, tick.label, {Anchor::end});
+    const double y = frame.place({frame.x.low, tick.value}).y;
+    canvas.line({out(kTickLength), y}, {out(0), y}, {.width = kAxisWidth});
+    canvas.text({out(7), y}, tick.label, {on_right ? Anchor::start : Anchor::end}, tick.exponent);
   }
-  canvas.text({frame.corner.x - widest(ticks) - 22, std::midpoint(frame.corner.y, frame.bottom())},
+  canvas.text({out(widest(ticks) + 22), std::midpoint(frame.corner.y, frame.bottom())},
               shorten(frame.y.name, frame.height + 30),
-              {.anchor = Anchor::middle, .upright = false});
+              {.anchor = Anchor::middle, .upright = upright});
+}
+
+void draw_axes(Canvas& canvas, const Frame& frame, Scales scales) {
+  canvas.box(frame.corner, {frame.right(), frame.bottom()}, {}, Pen{.width = kAxisWidth});
+  const double label = widest(choose_ticks(frame.x, 6, scales.x));
+  const double room = scales.x == Scale::whole ? 8 + 2 * label : std::max(70.0, 30 + 1.5 * label);
+  draw_x_axis(canvas, frame, choose_ticks(frame.x, frame.width / room, scales.x));
+  if (frame.y.name.empty()) return;
+  draw_y_axis(canvas, frame, choose_ticks(frame.y, std::max(4.0, frame.height / 65), scales.y));
 }
 
 Point Legend::add(std::string_view label) {
@@ -258,15 +257,19 @@ Point Legend::add_line(std::string_view label, const Pen& pen) {
   return {x, y};
 }
 
-void Legend::add_series(int position, const Path& curve, std::string_view role,
-                        std::string_view label) {
+void draw_chart(Canvas& canvas, const Frame& frame, Scales scales, std::span<const Series> all,
+                std::string_view role) {
   constexpr std::size_t kMostMarkedPoints = 30;
-  if (curve.empty()) return;
-  Path points = frame_.place(curve);
-  const Pen pen = series_pen(position, 1.2);
-  canvas_.lines({points}, pen, role);
-  if (!label.empty()) points.push_back(add_line(label, pen));
-  if (curve.size() <= kMostMarkedPoints) canvas_.markers(points, series_style(position), 3);
+  draw_axes(canvas, frame, scales);
+  Legend legend(canvas, frame);
+  for (int k = 0; k < std::ssize(all); ++k) {
+    Path points = frame.place(all[k].points);
+    if (points.empty()) continue;
+    const Pen pen = series_pen(k, 1.2);
+    canvas.lines({points}, pen, role);
+    if (!all[k].name.empty()) points.push_back(legend.add_line(all[k].name, pen));
+    if (all[k].points.size() <= kMostMarkedPoints) canvas.markers(points, series_style(k), 3);
+  }
 }
 
 Pen series_pen(int position, double width) {

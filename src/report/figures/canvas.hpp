@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "report/figures/drawing.hpp"
+#include "twinplane/plot.hpp"
 
 // Laying out a drawing: lines, markers, text, axes and legends.
 namespace twinplane::figure {
@@ -51,8 +51,12 @@ struct Frame {
   PlotAxis y;
 
   Point place(Point point) const;
-  Path place(const Path& path) const;
-  std::vector<Path> place(const std::vector<Path>& paths) const;
+  /// A path, or several.
+  template <class Part>
+  std::vector<Part> place(std::vector<Part> parts) const {
+    for (Part& part : parts) part = place(std::move(part));
+    return parts;
+  }
   double right() const { return corner.x + width; }
   double bottom() const { return corner.y + height; }
 };
@@ -60,6 +64,7 @@ struct Frame {
 struct Tick {
   double value = 0;
   std::string label;
+  std::string exponent{};
 };
 
 enum class Scale : std::uint8_t {
@@ -76,7 +81,11 @@ struct Scales {
 /// About `count` round values within the axis.
 std::vector<Tick> choose_ticks(const PlotAxis& axis, double count, Scale scale = Scale::linear);
 
-/// The border, ticks and names. An axis without a name is left bare.
+/// The ticks and the name of one axis.
+void draw_x_axis(Canvas& canvas, const Frame& frame, std::span<const Tick> ticks);
+void draw_y_axis(Canvas& canvas, const Frame& frame, std::span<const Tick> ticks,
+                 bool on_right = false, bool upright = false);
+/// The border and both axes. A y axis without a name is left bare.
 void draw_axes(Canvas& canvas, const Frame& frame, Scales scales = {});
 
 /// The height under a frame that `draw_axes` takes.
@@ -90,9 +99,6 @@ class Legend {
   /// Writes the label, and returns the middle of the space for its symbol.
   Point add(std::string_view label);
   Point add_line(std::string_view label, const Pen& pen);
-  /// Draws a curve in the frame, with markers if its points are few, and lists it if it has a
-  /// label.
-  void add_series(int position, const Path& curve, std::string_view role, std::string_view label);
 
  private:
   Canvas& canvas_;
@@ -101,6 +107,15 @@ class Legend {
   double widest_ = 0;
   int row_ = 0;
 };
+
+struct Series {
+  std::string name;  ///< For the legend; may be empty.
+  Path points;
+};
+
+/// Axes, and a line for each series, with markers if its points are few.
+void draw_chart(Canvas& canvas, const Frame& frame, Scales scales, std::span<const Series> all,
+                std::string_view role);
 
 /// The line that joins the markers of a series.
 Pen series_pen(int position, double width);

@@ -1,4 +1,4 @@
-#include "report/figures/drawing.hpp"
+#include "twinplane/drawing.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -77,7 +77,7 @@ std::string svg_element(const Text& text) {
   add(font.halo, "stroke", hex(kWhite));
   add(font.halo, "stroke-width", kHaloWidth);
   add(font.halo, "paint-order", "stroke");
-  element += '>' + escape(text.words);
+  element += '>' + as_markup(text.words);
   if (!text.exponent.empty()) {
     element += fmt::format(R"(<tspan dy="-{}" font-size="{}">{}</tspan>)", kRaisedBy, kRaisedSize,
                            text.exponent);
@@ -86,19 +86,19 @@ std::string svg_element(const Text& text) {
 }
 
 std::string to_svg(const Drawing& drawing) {
-  std::string svg = fmt::format(
+  const auto element = [](const auto& item) {
+    return std::visit([](const auto& one) { return svg_element(one); }, item);
+  };
+  return fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="{2}" height="{3}" viewBox="{0} {1} {2} {3}")"
       R"( role="img" font-family="Helvetica, Arial, sans-serif" font-size="{4}" fill="{5}")"
       R"( stroke-linejoin="round">
 <title>{6}</title>
 <rect x="{0}" y="{1}" width="{2}" height="{3}" fill="#fff"/>
+{7}</svg>
 )",
       drawing.corner.x, drawing.corner.y, drawing.size.x, drawing.size.y, kFontSize, hex(kInk),
-      escape(drawing.title));
-  for (const auto& item : drawing.items) {
-    svg += std::visit([](const auto& one) { return svg_element(one); }, item);
-  }
-  return svg + "</svg>\n";
+      as_markup(drawing.title), joined(drawing.items, "", element));
 }
 
 const LoadedModule& cairo_module() {
@@ -119,22 +119,11 @@ std::string render(const Drawing& drawing, FigureFormat format) {
         fmt::format("the writer of PDF and PNG did not load: {}. Install Cairo, or write SVG",
                     cairo_module().failure));
   }
+  // The module offers a function like this one, whose result is empty if it failed.
   std::string bytes =
-      static_cast<const CairoModule*>(cairo_module().symbol)->render(drawing, format);
+      (*static_cast<const decltype(&render)*>(cairo_module().symbol))(drawing, format);
   if (bytes.empty()) throw FileError("Cairo could not draw the figure; write SVG");
   return bytes;
-}
-
-std::string escape(std::string_view text) {
-  std::string escaped;
-  for (const char letter : printable(text)) {
-    escaped += letter == '&'   ? "&amp;"
-               : letter == '<' ? "&lt;"
-               : letter == '>' ? "&gt;"
-               : letter == '"' ? "&quot;"
-                               : std::string(1, letter);
-  }
-  return escaped;
 }
 
 }  // namespace figure

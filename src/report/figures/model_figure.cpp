@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "compute/rows.hpp"
 #include "report/figures/canvas.hpp"
 
 namespace twinplane {
@@ -54,15 +55,13 @@ std::string legend_label(const PlotGeometry& picture, int k) {
 /// Writes each large region's label at its node that is nearest to its centre.
 void label_regions(Canvas& canvas, const Frame& frame, const PlotGeometry& picture) {
   const BasicMatrix<int>& grid = picture.grid;
-  const Frame nodes{frame.corner,
-                    frame.width,
-                    frame.height,
-                    {"", 0, grid.cols() - 1.0},
-                    {"", 0, grid.rows() - 1.0}};
+  Frame nodes = frame;
+  nodes.x = {"", 0, grid.cols() - 1.0};
+  nodes.y = {"", 0, grid.rows() - 1.0};
   std::vector<Path> members(picture.classes.size());
   for (Index row = 0; row < grid.rows(); ++row) {
     for (Index col = 0; col < grid.cols(); ++col) {
-      members[grid(row, col)].push_back(nodes.place(Point{1.0 * col, 1.0 * row}));
+      members[grid(row, col)].push_back(nodes.place({1.0 * col, 1.0 * row}));
     }
   }
   for (std::size_t k = 0; k < members.size(); ++k) {
@@ -116,8 +115,7 @@ void draw_model(Canvas& canvas, const Frame& frame, const PlotGeometry& picture)
   }
   const double radius = points > 1000 ? 2 : points > 300 ? 2.6 : 3.2;
   // Small classes go on top, where large ones cannot hide them.
-  std::vector<int> order(classes);
-  std::ranges::generate(order, [next = 0]() mutable { return next++; });
+  std::vector<Index> order = index_range(0, classes);
   std::ranges::stable_sort(order, std::greater{},
                            [&](int k) { return picture.classes[k].points.size(); });
   for (const int k : order) {
@@ -155,36 +153,26 @@ void draw_legend(Canvas& canvas, const Frame& frame, const PlotGeometry& picture
 
 /// Returns the height of what may follow.
 double draw_epochs(Canvas& canvas, const Frame& above, const PlotGeometry& picture) {
-  Frame frame{{0, above.bottom() + kAxisDepth + 4},
-              above.width,
-              130,
-              {"epoch", 1, 2},
-              {"training errors (%)", 0, 1}};
-  std::vector<Path> curves;
+  const bool are_named =
+      picture.perceptrons.size() > 1 && std::ssize(picture.perceptrons) <= kMostUnlabelledRegions;
+  std::vector<Series> curves;
+  Point most{2, 1};
   for (const SolveReport& perceptron : picture.perceptrons) {
-    for (const auto [epoch, errors] : curves.emplace_back(error_curve(perceptron.history))) {
-      frame.x.high = std::max(frame.x.high, epoch);
-      frame.y.high = std::max(frame.y.high, errors);
-    }
+    curves.push_back({are_named ? perceptron.problem : "", error_curve(perceptron.history)});
+    for (const auto [x, y] : curves.back().points)
+      most = {std::max(most.x, x), std::max(most.y, y)};
   }
-  const double slack = 0.03 * frame.x.high;
-  frame.x = {frame.x.name, 1 - slack, frame.x.high + slack};
-  frame.y = {frame.y.name, -0.06 * frame.y.high, 1.08 * frame.y.high};
-  draw_axes(canvas, frame, {Scale::whole});
-  Legend legend(canvas, frame);
-  const bool are_named = curves.size() > 1 && std::ssize(curves) <= kMostUnlabelledRegions;
-  for (int k = 0; k < std::ssize(curves); ++k)
-    legend.add_series(k, curves[k], "errors", are_named ? picture.perceptrons[k].problem : "");
+  const PlotAxis epochs{"epoch", 1 - 0.03 * most.x, 1.03 * most.x};
+  const PlotAxis errors{"training errors (%)", -0.06 * most.y, 1.08 * most.y};
+  const Frame frame{{0, above.bottom() + kAxisDepth + 4}, above.width, 130, epochs, errors};
+  draw_chart(canvas, frame, {Scale::whole}, curves, "errors");
   return frame.bottom() + kAxisDepth;
 }
 
 Frame frame_at(double top, const PlotGeometry& picture) {
   // One feature needs no height, but the legend does.
-  return {{0, top},
-          picture.equal_scales ? kSide : 1.15 * kSide,
-          picture.y.name.empty() ? kSide / 3 : kSide,
-          picture.x,
-          picture.y};
+  const double height = picture.y.name.empty() ? kSide / 3 : kSide;
+  return {{0, top}, picture.equal_scales ? kSide : 1.15 * kSide, height, picture.x, picture.y};
 }
 
 }  // namespace

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <functional>
+#include <numeric>
 
 #include "compute/linalg.hpp"
 #include "compute/parallel.hpp"
 #include "compute/random.hpp"
-#include "data/row_reader.hpp"
+#include "compute/row_loops.hpp"
 #include "data/scaled_rows.hpp"
 #include "data/spelling.hpp"
 #include "models/model_data.hpp"
@@ -23,45 +24,36 @@ namespace {
 
 using Vector = std::vector<double>;
 
-void for_each_value(const SparseMatrix& rows, Index row, const auto& take) {
-  for (Index at = rows.row_starts[row]; at < rows.row_starts[row + 1]; ++at) {
-    take(rows.columns[at], rows.values[at]);
-  }
+/// Each row's product with `vector`, less that of `origin`.
+Vector scores_along(const Rows& rows, const Vector& origin, const Vector& vector) {
+  Vector scores(row_count(rows));
+  row_loops::products(rows_view(rows), index_range(0, row_count(rows)), vector.data(),
+                      -linalg::dot(origin, vector), nullptr, scores.data());
+  return scores;
 }
 
-Vector mean_row(const SparseMatrix& rows, Index features) {
+/// The mean of the rows, each times its factor.
+Vector mean_row(const Rows& rows, Vector factors, Index features) {
   Vector mean(features);
-  for (Index row = 0; row < rows.rows(); ++row) {
-    for_each_value(rows, row, [&](Index j, double value) { mean[j] += value / rows.rows(); });
-  }
+  for (double& factor : factors) factor /= factors.size();
+  row_loops::accumulate(rows_view(rows), index_range(0, row_count(rows)), factors.data(),
+                        mean.data());
   return mean;
 }
 
-Vector covariance_times(const SparseMatrix& rows, const Vector& mean,
-                        std::span<const double> vector) {
-  const double centre = linalg::dot(mean, vector);
-  Vector product(vector.size());
-  double total = 0;
-  for (Index row = 0; row < rows.rows(); ++row) {
-    double score = -centre;
-    for_each_value(rows, row, [&](Index j, double value) { score += value * vector[j]; });
-    score /= static_cast<double>(rows.rows());
-    for_each_value(rows, row, [&](Index j, double value) { product[j] += score * value; });
-    total += score;
-  }
-  linalg::add_scaled(-total, mean, product);
-  return product;
-}
-
 /// The direction of most variance at right angles to the unit `other`, which may be zero.
-Eigenpair principal_component(Context& context, const SparseMatrix& rows, const Vector& mean,
+Eigenpair principal_component(Context& context, const Rows& rows, const Vector& mean,
                               const Vector& other) {
   const auto apart = [&](Vector vector) {
     linalg::add_scaled(-linalg::dot(vector, other), other, vector);
     return vector;
   };
   Eigenpair top = top_eigenpair(context, std::ssize(mean), [&](std::span<const double> vector) {
-    return apart(covariance_times(rows, mean, apart({vector.begin(), vector.end()})));
+    const Vector scores = scores_along(rows, mean, apart({vector.begin(), vector.end()}));
+    Vector product = mean_row(rows, scores, std::ssize(mean));
+    // The scores add up to 0 but for rounding, which a large mean would magnify.
+    linalg::add_scaled(-std::reduce(scores.begin(), scores.end()) / scores.size(), mean, product);
+    return apart(product);
   });
   // Where no variance is left, any direction is found.
   Vector& unit = top.vector = apart(top.vector);
@@ -130,10 +122,13 @@ std::vector<Index> sample_of(std::vector<Index> rows, Index count) {
   return rows;
 }
 
-ModelSlice::ModelSlice(Context& context, const Model& model, const Dataset* data,
-                       std::span<const std::string> columns, int dimensions)
-    : context_(context), model_(model), data_(data), dimensions_(dimensions) {
-  if (model.data().fit.planes.kernel.row().is_precomputed()) {
+ModelSlice::ModelSlice(const PlotRequest& request, int dimensions)
+    : context_(request.context),
+      model_(request.model),
+      data_(request.data),
+      dimensions_(dimensions) {
+  const std::vector<std::string>& columns = request.options.columns;
+  if (model_.data().fit.planes.kernel.row().is_precomputed()) {
     throw OptionError("a model with a precomputed kernel knows no features, so has no picture");
   }
   if (!columns.empty() && std::ssize(columns) != dimensions) {
@@ -142,13 +137,20 @@ ModelSlice::ModelSlice(Context& context, const Model& model, const Dataset* data
         dimensions == 1 ? "a regression is drawn along one column" : "a picture has two columns",
         columns.size()));
   }
-  const SparseMatrix rows = typical_rows(context, model.data(), data);
-  origin_ = mean_row(rows, model.data().preprocessor.features());
+  const Rows rows = typical_rows(context_, model_.data(), data_);
+  origin_ = mean_row(rows, Vector(row_count(rows), 1), model_.data().preprocessor.features());
   // A model is the same all along an axis that is left as it is here.
   axes_.fill({.unit = Vector(origin_.size()), .factor = 0});
-  has_rows_ = rows.rows() > 0;
-  has_components_ = columns.empty() && !is_whole() && rows.rows() >= 3;
-  has_components_ ? follow_components(rows) : follow_features(columns);
+  const bool has_components = columns.empty() && !is_whole() && row_count(rows) >= 3;
+  has_components ? follow_components(rows) : follow_features(columns);
+  if (is_whole()) return;
+  const std::string whose = data_ != nullptr ? "rows" : "model's own rows";
+  const char* components = dimensions == 1 ? "first principal component" : "principal components";
+  description_ = "A slice of " +
+                 counted(std::max(model_.features(), std::ssize(origin_)), "feature") + ", " +
+                 (has_components        ? fmt::format("along the {} of the {}", components, whose)
+                  : row_count(rows) > 0 ? "with the others at their means over the " + whose
+                                        : "with the others at the zero of their scaling");
 }
 
 void ModelSlice::follow_features(std::span<const std::string> columns) {
@@ -158,15 +160,16 @@ void ModelSlice::follow_features(std::span<const std::string> columns) {
     const Index j = columns.empty() ? axis : find_feature(model_, names, columns[axis]);
     if (axes_[0].unit[j] != 0) throw OptionError("a picture needs two different columns");
     const double factor = preprocessor.factors[j];
-    axes_[axis] = {axes_[axis].unit, names[j], "", preprocessor.shifts[j] + origin_[j] / factor,
-                   factor};
+    axes_[axis] = {
+        axes_[axis].unit, {names[j]}, preprocessor.shifts[j] + origin_[j] / factor, factor};
     axes_[axis].unit[j] = 1;
   }
 }
 
-void ModelSlice::follow_components(const SparseMatrix& rows) {
+void ModelSlice::follow_components(const Rows& rows) {
   double total = 0;
-  for (const double value : rows.values) total += value * value / rows.rows();
+  for (const double value : std::get<SparseMatrix>(rows).values)
+    total += value * value / row_count(rows);
   total -= linalg::dot(origin_, origin_);
   Vector other(origin_.size());
   for (int axis = 0; axis < dimensions_; ++axis) {
@@ -174,26 +177,11 @@ void ModelSlice::follow_components(const SparseMatrix& rows) {
     // Rows on a line differ across it only by rounding, which is not worth an axis.
     other = axis == 0 || top.value > 1e-12 * total ? top.vector : Vector(origin_.size());
     const double share = total > 0 ? 100 * std::clamp(top.value / total, 0.0, 1.0) : 0;
+    const std::string name =
+        fmt::format("principal component {} ({:.0f}% of the variance)", axis + 1, share);
     axes_[axis] = {other,
-                   fmt::format("principal component {} ({:.0f}% of the variance)", axis + 1, share),
-                   fmt::format("PC {} ({:.0f}%)", axis + 1, share)};
+                   {.name = name, .short_name = fmt::format("PC {} ({:.0f}%)", axis + 1, share)}};
   }
-}
-
-std::string ModelSlice::description() const {
-  if (is_whole()) return {};
-  const char* rows = data_ != nullptr ? "rows" : "model's own rows";
-  const char* components = dimensions_ == 1 ? "first principal component" : "principal components";
-  return fmt::format("A slice of {}, ",
-                     counted(std::max(model_.features(), std::ssize(origin_)), "feature")) +
-         (has_components_ ? fmt::format("along the {} of the {}", components, rows)
-          : has_rows_     ? fmt::format("with the others at their means over the {}", rows)
-                          : "with the others at the zero of their scaling");
-}
-
-PlotAxis ModelSlice::axis(int which) const {
-  constexpr double kFar = std::numeric_limits<double>::infinity();
-  return {axes_[which].name, kFar, -kFar, axes_[which].short_name};
 }
 
 Point ModelSlice::place(double first, double second) const {
@@ -201,17 +189,11 @@ Point ModelSlice::place(double first, double second) const {
           axes_[1].factor == 0 ? 0 : axes_[1].centre + second / axes_[1].factor};
 }
 
-Path ModelSlice::project_scaled(const MatrixView& rows) const {
-  const Point centre{linalg::dot(axes_[0].unit, origin_), linalg::dot(axes_[1].unit, origin_)};
-  Path points;
-  RowReader reader(rows);
-  for (Index row = 0; row < rows.rows(); ++row) {
-    Point sum;
-    for (const auto [j, value] : reader.entries(row)) {
-      sum = {sum.x + value * axes_[0].unit[j], sum.y + value * axes_[1].unit[j]};
-    }
-    points.push_back(place(sum.x - centre.x, sum.y - centre.y));
-  }
+Path ModelSlice::project_scaled(const Rows& rows) const {
+  Path points(row_count(rows));
+  std::ranges::transform(scores_along(rows, origin_, axes_[0].unit),
+                         scores_along(rows, origin_, axes_[1].unit), points.begin(),
+                         std::bind_front(&ModelSlice::place, this));
   return points;
 }
 
@@ -219,9 +201,7 @@ Path ModelSlice::project(std::span<const Index> rows) const {
   return project_scaled(ScaledRows(data_->x, model_.data().preprocessor).sparse(context_, rows));
 }
 
-Path ModelSlice::project_own_rows() const {
-  return project_scaled(view_of(own_rows(model_.data().fit)));
-}
+Path ModelSlice::project_own_rows() const { return project_scaled(own_rows(model_.data().fit)); }
 
 Path ModelSlice::usual_extent() const {
   if (model_.settings().word("scale") == "minmax") return {place(0, 0), place(1, 1)};

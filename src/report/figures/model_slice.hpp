@@ -11,6 +11,13 @@
 // What the pictures of all tasks share.
 namespace twinplane {
 
+struct PlotRequest {
+  Context& context;
+  const Model& model;
+  const Dataset* data;  ///< May be null.
+  const PlotOptions& options;
+};
+
 /// A plane through a model's scaled features: a point, and two unit directions at right angles. A
 /// line is one whose second direction is none.
 class ModelSlice {
@@ -18,15 +25,14 @@ class ModelSlice {
   /// It passes through the mean of `data`, or else of the rows that the model holds. With no
   /// `columns` and more features than `dimensions`, it follows the principal components of those
   /// rows, or the first features if there are none. The arguments must outlive this.
-  ModelSlice(Context& context, const Model& model, const Dataset* data,
-             std::span<const std::string> columns, int dimensions);
+  ModelSlice(const PlotRequest& request, int dimensions);
 
   /// Whether the model has no direction beside these.
   bool is_whole() const { return std::ssize(origin_) <= dimensions_; }
   /// Says which slice this is; empty if it is whole.
-  std::string description() const;
-  /// With an empty range.
-  PlotAxis axis(int which) const;
+  const std::string& description() const { return description_; }
+  /// With no range yet.
+  PlotAxis axis(int which) const { return axes_[which].shown; }
 
   /// Where some rows of the data fall in the picture.
   Path project(std::span<const Index> rows) const;
@@ -43,15 +49,14 @@ class ModelSlice {
  private:
   struct Direction {
     std::vector<double> unit{};
-    std::string name{};
-    std::string short_name{};
+    PlotAxis shown{};
     double centre = 0;  ///< Of the slice, in the picture's units.
     double factor = 1;  ///< Scaled units to one of the picture's.
   };
 
   void follow_features(std::span<const std::string> columns);
-  void follow_components(const SparseMatrix& rows);
-  Path project_scaled(const MatrixView& rows) const;
+  void follow_components(const Rows& rows);
+  Path project_scaled(const Rows& rows) const;
   Point place(double first, double second) const;
   /// `offsets` are from the centre, in scaled units.
   Matrix values_at(const Model& model, std::span<const Point> offsets) const;
@@ -60,8 +65,7 @@ class ModelSlice {
   const Model& model_;
   const Dataset* data_;
   int dimensions_;
-  bool has_rows_ = false;
-  bool has_components_ = false;
+  std::string description_;
   std::vector<double> origin_;
   std::array<Direction, 2> axes_;
 };
@@ -69,20 +73,13 @@ class ModelSlice {
 /// Up to `count` of `rows`, drawn at random and in their order.
 std::vector<Index> sample_of(std::vector<Index> rows, Index count);
 
-struct PlotRequest {
-  Context& context;
-  const Model& model;
-  const Dataset* data;  ///< May be null.
-  const PlotOptions& options;
-};
-
 /// Of a classifier or a one-class model: the regions, and the planes or margins.
 void draw_regions(const PlotRequest& request, PlotGeometry& picture);
 /// A curve with its tube, or predicted against true values.
 void draw_regression(const PlotRequest& request, PlotGeometry& picture);
 
-/// Sets both axes to reach a little past `points`.
-void choose_ranges(std::span<const Point> points, PlotGeometry& picture);
+/// Sets an axis to reach a little past `points`.
+void choose_range(std::span<const Point> points, double Point::* coordinate, PlotAxis& axis);
 /// Says so, unless all `rows` are drawn.
 void caption_sample(Index drawn, Index rows, PlotGeometry& picture);
 

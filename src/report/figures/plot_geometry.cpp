@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "data/scaled_rows.hpp"
 #include "models/model_data.hpp"
@@ -12,20 +11,16 @@
 
 namespace twinplane {
 
-void choose_ranges(std::span<const Point> points, PlotGeometry& picture) {
+void choose_range(std::span<const Point> points, double Point::* coordinate, PlotAxis& axis) {
   constexpr double kPadding = 0.06;
-  for (const auto& [axis, coordinate] :
-       {std::pair(&picture.x, &Point::x), std::pair(&picture.y, &Point::y)}) {
-    const auto [least, most] = std::ranges::minmax(points, {}, coordinate);
-    const double low = least.*coordinate;
-    const double high = most.*coordinate;
-    const double size = std::max(std::abs(low), std::abs(high));
-    if (!std::isfinite(4 * size)) throw DataError("the rows' values are too large to draw");
-    const double pad =
-        high - low > 1e-12 * size ? kPadding * (high - low) : std::max(size / 2, 1.0);
-    axis->low = low - pad;
-    axis->high = high + pad;
-  }
+  const auto [least, most] = std::ranges::minmax(points, {}, coordinate);
+  const double low = least.*coordinate;
+  const double high = most.*coordinate;
+  const double size = std::max(std::abs(low), std::abs(high));
+  if (!std::isfinite(4 * size)) throw DataError("the rows' values are too large to draw");
+  const double pad = high - low > 1e-12 * size ? kPadding * (high - low) : std::max(size / 2, 1.0);
+  axis.low = low - pad;
+  axis.high = high + pad;
 }
 
 void caption_sample(Index drawn, Index rows, PlotGeometry& picture) {

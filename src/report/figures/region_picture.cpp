@@ -9,7 +9,6 @@
 #include "models/train.hpp"
 #include "report/figures/contours.hpp"
 #include "report/figures/model_slice.hpp"
-#include "twinplane/error.hpp"
 #include "twinplane/text.hpp"
 
 namespace twinplane {
@@ -30,7 +29,7 @@ class RegionPlotter {
         rule_(model_.data().fit.rule),
         data_(request.data),
         max_points_(request.options.max_points),
-        slice_(context_, model_, data_, request.options.columns, 2),
+        slice_(request, 2),
         picture_(picture) {}
 
   void draw() {
@@ -137,7 +136,9 @@ class RegionPlotter {
   void choose_axes() {
     PlotAxis& x = picture_.x = slice_.axis(0);
     PlotAxis& y = picture_.y = slice_.axis(1);
-    choose_ranges(extent(), picture_);
+    const Path points = extent();
+    choose_range(points, &Point::x, x);
+    choose_range(points, &Point::y, y);
     const auto [narrow, wide] = std::minmax({x.high - x.low, y.high - y.low});
     picture_.equal_scales = model_.data().preprocessor.features() == 2 && wide < 1.6 * narrow;
     if (!picture_.equal_scales) return;

@@ -61,7 +61,8 @@ void draw_against_truth(const PlotRequest& request, std::span<const Index> rows,
   picture.x.name = "true " + target;
   picture.y.name = "predicted " + target;
   picture.equal_scales = true;
-  choose_ranges(extent, picture);
+  choose_range(extent, &Point::x, picture.x);
+  choose_range(extent, &Point::y, picture.y);
   const double low = picture.x.low;
   const double high = picture.x.high;
   picture.curves.push_back({CurveRole::exact, -1, {Path{{low, low}, {high, high}}}, "no error"});
@@ -78,7 +79,7 @@ void draw_curve(const ModelSlice& slice, const PlotRequest& request, std::span<c
   picture.slice = slice.description();
   picture.x = slice.axis(0);
   picture.y.name = target;
-  choose_ranges(extent, picture);
+  choose_range(extent, &Point::x, picture.x);
   Path& points = picture.classes.front().points;
   if (request.data != nullptr && !request.data->targets.empty()) {
     for (std::size_t at = 0; at < rows.size(); ++at) {
@@ -113,16 +114,14 @@ void draw_curve(const ModelSlice& slice, const PlotRequest& request, std::span<c
   for (const Curve& one : picture.curves) {
     for (const Path& path : one.paths) extent.insert(extent.end(), path.begin(), path.end());
   }
-  const PlotAxis x = picture.x;
-  choose_ranges(extent, picture);
-  picture.x = x;
+  choose_range(extent, &Point::y, picture.y);
 }
 
 }  // namespace
 
 void draw_regression(const PlotRequest& request, PlotGeometry& picture) {
   const Dataset* data = request.data;
-  const ModelSlice slice(request.context, request.model, data, request.options.columns, 1);
+  const ModelSlice slice(request, 1);
   const bool has_targets = data != nullptr && !data->targets.empty();
   std::vector<Index> rows = index_range(0, data != nullptr ? data->x.rows() : 0);
   if (has_targets) task_row(Task::regress).require_targets(*data);

@@ -6,14 +6,13 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <regex>
 
 #include "compute/rows.hpp"
 #include "read/csv_writer.hpp"
-#include "report/figures/drawing.hpp"
 #include "report/text/text_report.hpp"
 #include "study/statistics.hpp"
-#include "twinplane/terminal_text.hpp"
 
 namespace twinplane {
 namespace {
@@ -64,35 +63,34 @@ std::string latex_text(std::string_view text) {
   return written;
 }
 
-/// How a format writes text, a power, and the numbers of notes.
+/// With the definition that its characters need.
+std::string self_contained(const std::string& latex) {
+  return std::string(latex.find("\\twinplanechar") == std::string::npos ? "" : kLatexCharacter) +
+         latex;
+}
+
+/// How a format writes text, a power, the numbers of notes, and the best cell.
 struct Markup {
   std::string (*text)(std::string_view);
   std::string_view power;
   std::string_view notes;
+  std::string_view bold;
 };
 
-constexpr Markup kHtml{figure::escape, "{}<sup>{}</sup>", R"(<sup class="warned">{}</sup>)"};
-constexpr Markup kLatex{latex_text, "${}^{{{}}}$", "$^{{{}}}$"};
+constexpr Markup kHtml{as_markup, "{}<sup>{}</sup>", R"(<sup class="warned">{}</sup>)",
+                       "<strong>{}</strong>"};
+constexpr Markup kLatex{latex_text, "${}^{{{}}}$", "$^{{{}}}$", R"(\textbf{{{}}})"};
 
 std::string note_marks(const TableCell& cell, std::string_view format) {
-  std::vector<std::size_t> numbers = cell.notes;
-  std::ranges::sort(numbers);
-  for (std::size_t& number : numbers) ++number;
-  return numbers.empty() ? "" : fmt::format(fmt::runtime(format), fmt::join(numbers, ","));
+  return cell.notes.empty() ? "" : fmt::format(fmt::runtime(format), fmt::join(cell.notes, ","));
 }
 
 /// With the symbols and the few digits that a paper gives a setting.
 std::string symbolic(const TableCell& cell) {
-  std::string text;
-  for (const auto& [name, value] : cell.point) {
-    const double number = value.as<double>() != nullptr ? *value.as<double>() : 0;
-    const bool is_power = is_power_of_two(number) && (number < 1 || number > 8);
-    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", option_symbol(name),
-                        is_power                       ? fmt::format("2^{}", std::ilogb(number))
-                        : number != std::floor(number) ? fmt::format("{:.3g}", number)
-                                                       : value.to_string());
-  }
-  return text + cell.text;
+  const auto item = [](const Options::value_type& option) {
+    return option_symbol(option.first) + '=' + format_value(option.second, {1, 8, 3});
+  };
+  return joined(cell.point, ", ", item) + cell.text;
 }
 
 std::string typeset(const TableCell& cell, const Markup& markup) {
@@ -107,14 +105,11 @@ std::string typeset(const TableCell& cell, const Markup& markup) {
         markup.text(found.prefix().str() + factor) +
         fmt::format(fmt::runtime(markup.power), found[1].matched ? 10 : 2, std::stoi(found[2]));
   }
-  return written + markup.text(rest) + note_marks(cell, markup.notes);
+  written += markup.text(rest) + note_marks(cell, markup.notes);
+  return cell.is_best ? fmt::format(fmt::runtime(markup.bold), written) : written;
 }
 
 std::string plain(const TableCell& cell) { return point_text(cell.point) + cell.text; }
-
-bool is_first_summary(const ReportTable& table, const TableRow& row) {
-  return table.rows.size() - (&row - table.rows.data()) == table.summary_rows;
-}
 
 /// The columns of each part of a table whose parts are at most `line` wide. All have the keys.
 std::vector<std::vector<Index>> split_columns(std::span<const Index> widths, Index keys,
@@ -151,31 +146,21 @@ std::vector<std::vector<Index>> page_columns(const ReportTable& table) {
 
 std::string latex_tabular(const ReportTable& table, std::span<const TableRow> rows,
                           std::span<const Index> columns) {
-  std::string layout;
-  std::string body = "\\toprule\n";
-  const auto end_cell = [&](Index c) { body += c != columns.back() ? " & " : " \\\\\n"; };
-  for (const Index c : columns) {
-    const TableColumn& column = table.columns[c];
-    layout += column.numbers.empty() ? "l" : "r";
-    body += latex_text(column.title);
-    end_cell(c);
-  }
-  body += "\\midrule\n";
+  const auto line = [&](const auto& cell) { return joined(columns, " & ", cell) + " \\\\\n"; };
+  std::string body;
   for (const TableRow& row : rows) {
-    if (is_first_summary(table, row)) body += "\\midrule\n";
-    for (const Index c : columns) {
-      const std::string content = typeset(row[c], kLatex);
-      body += row[c].is_best ? "\\textbf{" + content + "}"
-              : table.columns[c].wraps
-                  ? R"(\parbox[t]{0.38\linewidth}{\raggedright )" + content + "\\strut}"
-                  : content;
-      end_cell(c);
-    }
+    if (table.is_summary(row)) body += "\\midrule\n";
+    body += line([&](Index c) {
+      const std::string cell = typeset(row[c], kLatex);
+      return table.columns[c].wraps
+                 ? R"(\parbox[t]{0.38\linewidth}{\raggedright )" + cell + "\\strut}"
+                 : cell;
+    });
   }
-  return fmt::format(
-      "\\smallskip\\small\\setlength{{\\tabcolsep}}{{4pt}}\n\\twinplanefit{{\\begin{{tabular}}{{{}}"
-      "}\n{}\\bottomrule\n\\end{{tabular}}}}\n",
-      layout, body);
+  return "\\smallskip\\small\\setlength{\\tabcolsep}{4pt}\n\\twinplanefit{\\begin{tabular}{" +
+         joined(columns, "", [&](Index c) { return table.columns[c].is_text() ? 'l' : 'r'; }) +
+         "}\n\\toprule\n" + line([&](Index c) { return latex_text(table.columns[c].title); }) +
+         "\\midrule\n" + body + "\\bottomrule\n\\end{tabular}}\n";
 }
 
 }  // namespace
@@ -187,8 +172,7 @@ TableCell number_cell(double number, int decimals) {
 }
 
 ReportTable mark_best(ReportTable table, double sign) {
-  const auto has_numbers = [](const TableColumn& column) { return !column.numbers.empty(); };
-  if (std::ranges::count_if(table.columns, has_numbers) < 2) return table;
+  if (std::ranges::count(table.columns, false, &TableColumn::is_text) < 2) return table;
   const auto merit = [&](const TableCell& cell) {
     return cell.numbers.empty() ? kNoScore : sign * cell.numbers[0];
   };
@@ -200,11 +184,6 @@ ReportTable mark_best(ReportTable table, double sign) {
   return table;
 }
 
-bool is_power_of_two(double number) {
-  int exponent = 0;
-  return std::frexp(number, &exponent) == 0.5;
-}
-
 std::string option_symbol(std::string_view option) {
   return std::string(option == "theta"   ? "θ"
                      : option == "gamma" ? "γ"
@@ -213,11 +192,8 @@ std::string option_symbol(std::string_view option) {
 }
 
 std::string point_text(const Options& point) {
-  std::string text;
-  for (const auto& [name, value] : point) {
-    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", name, format_value(value));
-  }
-  return text;
+  return joined(point, ", ",
+                [](const auto& one) { return one.first + '=' + format_value(one.second); });
 }
 
 FlatTable flatten(const ReportTable& table) {
@@ -253,53 +229,49 @@ std::string to_csv(const ReportTable& table) {
 }
 
 std::string to_html(const ReportTable& table) {
-  const auto element = [&](std::string_view tag, std::size_t c, std::string_view content) {
-    const TableColumn& column = table.columns[c];
-    return fmt::format(R"(<{0} class="{1}">{2}</{0}>)", tag,
-                       column.wraps             ? "prose"
-                       : column.numbers.empty() ? "text"
-                                                : "number",
-                       content);
-  };
-  std::string html =
-      fmt::format("<figure id=\"{}\"><figcaption>{}</figcaption>\n<div><table><thead><tr>",
-                  figure::escape(table.name), figure::escape(table.caption));
-  for (std::size_t c = 0; c < table.columns.size(); ++c) {
-    html += element("th", c, figure::escape(table.columns[c].title));
-  }
-  html += "</tr></thead><tbody>\n";
-  for (const TableRow& row : table.rows) {
-    html += is_first_summary(table, row) ? R"(<tr class="summary">)" : "<tr>";
-    for (std::size_t c = 0; c < row.size(); ++c) {
-      const std::string content = typeset(row[c], kHtml);
-      html += element("td", c, row[c].is_best ? "<strong>" + content + "</strong>" : content);
+  const auto cells = [&](std::string_view tag, const std::vector<std::string>& contents) {
+    std::string html;
+    for (std::size_t c = 0; c < contents.size(); ++c) {
+      const TableColumn& column = table.columns[c];
+      const char* kind = column.wraps ? "prose" : column.is_text() ? "text" : "number";
+      html += fmt::format(R"(<{0} class="{1}">{2}</{0}>)", tag, kind, contents[c]);
     }
-    html += "</tr>\n";
-  }
-  html += "</tbody></table></div>";
-  if (!table.notes.empty()) html += "<ol class=\"problems\">\n";
-  for (const std::string& note : table.notes) html += "<li>" + figure::escape(note) + "</li>\n";
-  return html + (table.notes.empty() ? "" : "</ol>") + "</figure>\n";
+    return html;
+  };
+  const auto line = [&](const TableRow& row) {
+    const auto content = [](const TableCell& cell) { return typeset(cell, kHtml); };
+    return fmt::format("<tr{}>{}</tr>\n", table.is_summary(row) ? R"( class="summary")" : "",
+                       cells("td", texts_of(row, content)));
+  };
+  const auto title = [](const TableColumn& column) { return as_markup(column.title); };
+  return fmt::format(
+      "<figure id=\"{}\"><figcaption>{}</figcaption>\n<div><table><thead><tr>{}</tr></thead>"
+      "<tbody>\n{}</tbody></table></div>{}</figure>\n",
+      as_markup(table.name), as_markup(table.caption), cells("th", texts_of(table.columns, title)),
+      joined(table.rows, "", line), html_list(table.notes, R"(<ol class="problems">)", "</ol>"));
+}
+
+std::string html_list(std::span<const std::string> items, const std::string& start,
+                      const std::string& end) {
+  const auto line = [](const std::string& item) { return "<li>" + as_markup(item) + "</li>\n"; };
+  return items.empty() ? "" : start + '\n' + joined(items, "", line) + end;
 }
 
 std::string to_terminal(const ReportTable& table) {
-  const auto is_text = [](const TableColumn& column) { return column.numbers.empty(); };
-  TerminalTable text(std::ranges::find_if_not(table.columns, is_text) - table.columns.begin());
-  std::vector<std::string> titles;
-  for (const TableColumn& column : table.columns)
-    titles.push_back(column.title + (is_text(column) ? "" : "  "));
-  text.add(std::move(titles));
-  for (const TableRow& row : table.rows) {
-    std::vector<std::string> cells;
-    for (const TableCell& cell : row)
-      cells.push_back(note_marks(cell, "[{}] ") + plain(cell) + (cell.is_best ? " *" : "  "));
-    text.add(std::move(cells));
-  }
+  const auto title = [](const TableColumn& column) {
+    return column.title + (column.is_text() ? "" : "  ");
+  };
+  const auto content = [](const TableCell& cell) {
+    return note_marks(cell, "[{}] ") + plain(cell) + (cell.is_best ? " *" : "  ");
+  };
+  TerminalTable text(std::ranges::find(table.columns, false, &TableColumn::is_text) -
+                     table.columns.begin());
+  text.add(texts_of(table.columns, title));
+  for (const TableRow& row : table.rows) text.add(texts_of(row, content));
   std::string notes;
-  for (std::size_t at = 0; at < table.notes.size(); ++at) {
-    notes += fmt::format("{}  [{}] {}\n", at == 0 ? "\n" : "", at + 1, wrap(table.notes[at], 6));
-  }
-  return text.str() + notes;
+  for (int number = 0; const std::string& note : table.notes)
+    notes += fmt::format("  [{}] {}\n", ++number, wrap(note, 6));
+  return text.str() + (notes.empty() ? "" : "\n") + notes;
 }
 
 std::string to_latex(const ReportTable& table) {
@@ -323,17 +295,14 @@ std::string to_latex(const ReportTable& table) {
         "\\par{{\\raggedright\\footnotesize Table~\\ref{{tab:{}}}, note {}: {}\\par}}\n",
         table.name, at + 1, latex_text(table.notes[at]));
   }
-  return fmt::format(
-      "% Needs booktabs; with graphicx, a wide table shrinks to the line.\n{}{}{}", kLatexFit,
-      floats.find("\\twinplanechar") == std::string::npos ? "" : kLatexCharacter, floats);
+  return fmt::format("% Needs booktabs; with graphicx, a wide table shrinks to the line.\n{}{}",
+                     kLatexFit, self_contained(floats));
 }
 
-std::string latex_figure(std::string_view file, std::string_view caption) {
-  const std::string text = latex_text(caption);
-  return fmt::format(
-      "{}\\begin{{figure}}[htbp]\n\\centering\n\\twinplanefit{{\\includegraphics{{\\detokenize{{{}}"
-      "}}}}}\n\\caption[]{{{}}}\n\\end{{figure}}\n",
-      text.find("\\twinplanechar") == std::string::npos ? "" : kLatexCharacter, file, text);
+std::string latex_figure(const std::string& file, std::string_view caption) {
+  return self_contained(
+      "\\begin{figure}[htbp]\n\\centering\n\\twinplanefit{\\includegraphics{\\detokenize{" + file +
+      "}}}\n\\caption[]{" + latex_text(caption) + "}\n\\end{figure}\n");
 }
 
 }  // namespace twinplane

@@ -1,13 +1,11 @@
-#include "report/tables/study_tables.hpp"
-
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "report/study_report.hpp"
 #include "report/text/text_report.hpp"
 #include "selection/metrics.hpp"
 
@@ -22,7 +20,7 @@ TableCell absent_cell(const Evaluation& result) {
 }
 
 Ranking rank_by_scoring(const Study& study, const StudyPart& part) {
-  const Metric scoring = study.plan.validation.scoring;
+  const Metric scoring = study.scoring();
   Matrix merits(std::ssize(study.data), std::ssize(part.methods));
   for (Index d = 0; d < merits.rows(); ++d) {
     for (Index m = 0; m < merits.cols(); ++m)
@@ -45,12 +43,12 @@ ReportTable by_data_and_method(const Study& study, const StudyPart* part, Report
   table.keys = std::ssize(table.columns);
   for (std::size_t m = 0; m < methods; ++m)
     table.columns.push_back({parts[0].methods[m].name, numbers});
-  for (std::size_t d = 0; d < study.data.size(); ++d) {
-    for (std::size_t p = 0; p < parts.size() && study.data[d].failure.empty(); ++p) {
+  for (const Index d : study.usable_data()) {
+    for (const StudyPart& one : parts) {
       TableRow& row = table.rows.emplace_back(TableRow{{study.data[d].name}});
-      if (part == nullptr) row.push_back({parts[p].value});
+      if (part == nullptr) row.push_back({one.value});
       for (std::size_t m = 0; m < methods; ++m)
-        row.push_back(make_cell(parts[p].methods[m].results[d], table));
+        row.push_back(make_cell(one.methods[m].results[d], table));
     }
   }
   return table;
@@ -60,15 +58,13 @@ ReportTable scores_table(const Study& study, const StudyPart* part, ReportTable 
                          Metric metric) {
   const auto make_cell = [&](const Evaluation& result, ReportTable& own) {
     const auto [mean, deviation] = spread_of(result.of(metric));
-    TableCell cell =
-        std::isnan(mean)
-            ? absent_cell(result)
-            : TableCell{score_digits(metric, mean) + " ± " + score_digits(metric, deviation),
-                        {mean, deviation}};
+    TableCell cell{score_digits(metric, mean) + " ± " + score_digits(metric, deviation),
+                   {mean, deviation}};
+    if (std::isnan(mean)) cell = absent_cell(result);
     // The table has each warning once, and the cells refer to them.
     for (const std::string& warning : result.warnings) {
-      cell.notes.push_back(std::ranges::find(own.notes, warning) - own.notes.begin());
-      if (cell.notes.back() == own.notes.size()) own.notes.push_back(warning);
+      if (std::ranges::count(own.notes, warning) == 0) own.notes.push_back(warning);
+      cell.notes.insert(std::ranges::find(own.notes, warning) - own.notes.begin() + 1);
     }
     return cell;
   };
@@ -96,30 +92,12 @@ std::string list_classes(const StudyData& data) {
   return data.classes.size() > kMostListedClasses ? text + ", …" : text;
 }
 
-/// Both ends of a range of powers of two are written as powers.
-std::string grid_value(const Value& value) {
-  const auto* number = value.as<double>();
-  const bool is_power = number != nullptr && *number > 8 && is_power_of_two(*number);
-  return is_power ? fmt::format("2^{}", std::ilogb(*number)) : format_value(value);
-}
-
-/// The values of each axis, in the order of the grid.
-std::map<std::string, std::vector<std::string>> axes_of(std::span<const Trial> grid) {
-  std::map<std::string, std::vector<std::string>> axes;
-  std::set<std::pair<std::string, std::string>> seen;
-  for (const Trial& trial : grid) {
-    for (const auto& [option, value] : trial.point) {
-      if (seen.emplace(option, value.to_string()).second) axes[option].push_back(grid_value(value));
-    }
-  }
-  return axes;
-}
-
-std::string describe_values(std::span<const std::string> values) {
-  if (values.size() > kMostListedValues) {
-    return fmt::format("{} values from {} to {}", values.size(), values.front(), values.back());
-  }
-  return fmt::format("{}", fmt::join(values, ", "));
+std::string describe_values(std::span<const Value> values) {
+  // Both ends of a range of powers of two are written as powers.
+  const auto text = [](const Value& value) { return format_value(value, {.plain_to = 8}); };
+  if (values.size() <= kMostListedValues) return joined(values, ", ", text);
+  return fmt::format("{} values from {} to {}", values.size(), text(values.front()),
+                     text(values.back()));
 }
 
 std::string describe_search(const StudyMethod& method) {
@@ -132,26 +110,26 @@ std::string describe_search(const StudyMethod& method) {
       entry->second = fmt::format("{} values, scaled to the data", values.size());
     }
   }
-  std::string text;
-  for (const auto& [option, values] : described) {
-    text += fmt::format("{}{}: {}", text.empty() ? "" : "; ", option, values);
-  }
+  const std::string text =
+      joined(described, "; ", [](const auto& one) { return one.first + ": " + one.second; });
   if (std::ranges::any_of(method.results, &Evaluation::raced)) {
     return text.empty() ? "by a race" : text + "; on larger data, by a race";
   }
   return text.empty() ? "nothing" : text;
 }
 
-std::string capitalised(std::string_view text) {
-  std::string copy(text);
-  if (copy[0] >= 'a' && copy[0] <= 'z') copy[0] += 'A' - 'a';
-  return copy;
+std::string capitalised(std::string text) {
+  if (text[0] >= 'a' && text[0] <= 'z') text[0] += 'A' - 'a';
+  return text;
 }
 
 }  // namespace
 
 RankedPart::RankedPart(const Study& whole, const StudyPart& one)
-    : study(whole), part(one), ranking(rank_by_scoring(whole, one)) {}
+    : Ranking(rank_by_scoring(whole, one)),
+      study(whole),
+      part(one),
+      qualifier(whole.by.empty() ? "" : fmt::format(", {} {}", whole.by, one.value)) {}
 
 bool RankedPart::has(Metric metric, Index data_set) const {
   return std::ranges::any_of(part.methods, [&](const StudyMethod& method) {
@@ -159,8 +137,15 @@ bool RankedPart::has(Metric metric, Index data_set) const {
   });
 }
 
-std::string RankedPart::qualifier() const {
-  return study.by.empty() ? "" : fmt::format(", {} {}", study.by, part.value);
+std::map<std::string, std::vector<Value>> axes_of(std::span<const Trial> grid) {
+  std::map<std::string, std::vector<Value>> axes;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const Trial& trial : grid) {
+    for (const auto& [option, value] : trial.point) {
+      if (seen.emplace(option, value.to_string()).second) axes[option].push_back(value);
+    }
+  }
+  return axes;
 }
 
 std::string protocol_phrase(const StudyPlan& plan) {
@@ -201,7 +186,7 @@ ReportTable data_table(const Study& study) {
 
 ReportTable methods_table(const RankedPart& ranked) {
   ReportTable table{"methods",
-                    fmt::format("The methods{}.", ranked.qualifier()),
+                    "The methods" + ranked.qualifier + '.',
                     {{"method"}, {"description", {}, true}, {"tuned", {}, true}}};
   for (const StudyMethod& method : ranked.part.methods) {
     table.rows.push_back({{method.name},
@@ -213,18 +198,16 @@ ReportTable methods_table(const RankedPart& ranked) {
 
 ReportTable metric_table(const RankedPart& ranked, Metric metric) {
   const std::string caption = fmt::format("{}{}: mean ± standard deviation over the folds, by {}.",
-                                          capitalised(score_heading(metric)), ranked.qualifier(),
+                                          capitalised(score_heading(metric)), ranked.qualifier,
                                           protocol_phrase(ranked.study.plan));
   ReportTable table =
       scores_table(ranked.study, &ranked.part, {std::string(metric_name(metric)), caption}, metric);
   if (ranked.study.plan.task == Task::classify &&
       (metric == Metric::sensitivity || metric == Metric::specificity))
     table.caption += " Of two classes, the one that is listed second is the positive one.";
-  // Errors in the units of different targets have no mean.
-  const bool has_units = metric_row(metric).is_loss && metric_row(metric).needs == Needs::values;
-  std::vector<Index> ranked_data = ranked.ranking.data;
+  std::vector<Index> ranked_data = ranked.data;
   std::erase_if(ranked_data, [&](Index d) { return !ranked.has(metric, d); });
-  if (ranked_data.size() > 1 && !has_units) {
+  if (ranked_data.size() > 1 && !has_units(metric)) {
     const bool covers_all = ranked_data.size() == table.rows.size();
     TableRow& row = table.rows.emplace_back(TableRow{
         {covers_all ? "mean" : fmt::format("mean of the {} complete", ranked_data.size())}});
@@ -234,7 +217,7 @@ ReportTable metric_table(const RankedPart& ranked, Metric metric) {
       const double mean = sum / ranked_data.size();
       row.push_back({std::isnan(mean) ? "–" : score_digits(metric, mean), {mean}});
     }
-    table.summary_rows = 1;
+    table.has_summary = true;
   }
   return mark_best(std::move(table), merit_of(metric, 1));
 }
@@ -246,7 +229,7 @@ ReportTable settings_table(const RankedPart& ranked) {
       {"settings",
        fmt::format("The {}{}. † marks one on the edge of its grid.",
                    is_nested ? "setting chosen most often (and in how many folds)" : "best setting",
-                   ranked.qualifier())},
+                   ranked.qualifier)},
       {}, [&](const Evaluation& result, ReportTable&) -> TableCell {
         if (result.chosen.empty() || (result.grid.size() < 2 && !result.raced))
           return absent_cell(result);
@@ -260,24 +243,24 @@ ReportTable time_table(const RankedPart& ranked, bool of_fit) {
   const std::string caption = fmt::format(
       "Milliseconds to {} rows of one fold at the chosen setting, without tuning{}: "
       "the median of several runs ± half their range.",
-      of_fit ? "fit the training" : "predict the test", ranked.qualifier());
+      of_fit ? "fit the training" : "predict the test", ranked.qualifier);
   return times_table(ranked.study, &ranked.part, {of_fit ? "fit_time" : "predict_time", caption},
                      of_fit);
 }
 
-bool has_levels(const Study& study) { return study.by == "noise" || study.by == "rows"; }
-
-ReportTable levels_table(const Study& study, bool of_time) {
-  const Metric scoring = study.plan.validation.scoring;
-  const ReportTable blank{
-      study.by + (of_time ? "_time" : ""),
-      fmt::format("{} by the {}.",
-                  of_time ? "Milliseconds to fit at the chosen setting"
-                          : capitalised(score_heading(scoring)),
-                  study.by == "noise" ? "share of training labels that were flipped"
-                                      : "most training rows of a fold")};
-  return of_time ? times_table(study, nullptr, blank, true)
-                 : mark_best(scores_table(study, nullptr, blank, scoring), merit_of(scoring, 1));
+std::vector<ReportTable> levels_tables(const Study& study) {
+  const Metric scoring = study.scoring();
+  const bool is_noise = study.by == "noise";
+  const std::string level = is_noise ? " by the share of training labels that were flipped."
+                                     : " by the most training rows of a fold.";
+  const ReportTable scores =
+      mark_best(scores_table(study, nullptr,
+                             {study.by, capitalised(score_heading(scoring)) + level}, scoring),
+                merit_of(scoring, 1));
+  if (is_noise) return {scores};
+  return {scores,
+          times_table(study, nullptr,
+                      {"rows_time", "Milliseconds to fit at the chosen setting" + level}, true)};
 }
 
 ReportTable fold_table(const Study& study) {
@@ -290,7 +273,7 @@ ReportTable fold_table(const Study& study) {
   if (!study.by.empty()) table.columns.push_back({study.by});
   const auto add_folds = [&](const StudyPart& part, const StudyMethod& method, std::size_t d) {
     const Evaluation& result = method.results[d];
-    const std::vector<double>& scores = result.of(study.plan.validation.scoring);
+    const std::vector<double>& scores = result.of(study.scoring());
     for (std::size_t fold = 0; fold < scores.size(); ++fold) {
       TableRow& row = table.rows.emplace_back(
           TableRow{{study.data[d].name}, {method.name}, {"", {fold + 1.0}}, {"", {scores[fold]}}});

@@ -3,7 +3,6 @@
 #include "report/findings.hpp"
 #include "report/text/json.hpp"
 #include "twinplane/active_options.hpp"
-#include "twinplane/jobs.hpp"
 #include "twinplane/text.hpp"
 
 namespace twinplane {
@@ -82,9 +81,8 @@ void add_search(const Findings& findings, Json& object) {
   object["score"] = best.mean;
   object["deviation"] = best.deviation;
   object["fold_scores"] = best.fold_scores;
-  Assessment means{.classes = findings.searched_classes(), .confusion = run.confusion};
-  for (const auto& [metric, spread] : run.metrics) means.scores.emplace_back(metric, spread.mean);
-  (findings.assessment ? object["folds"] : object).update(assessment_json(means));
+  (findings.assessment.rows > 0 ? object["folds"] : object)
+      .update(assessment_json(run.assessment(*findings.data)));
 }
 
 void add_model(const Model& model, Json& object) {
@@ -125,11 +123,12 @@ Json plane_json(const PlaneDetail& plane) {
 
 void add_predicted_file(const Findings& findings, Json& object) {
   const std::vector<std::string>& classes = findings.model->classes();
-  object["rows"] = *findings.predicted_rows;
+  object["rows"] = findings.predicted_rows;
   object["features"] = findings.model->features();
-  const Tally tally = findings.assessment ? tally_of(findings.assessment->confusion) : Tally();
+  const Tally tally =
+      findings.assessment.rows > 0 ? tally_of(findings.assessment.confusion) : Tally();
   for (std::size_t k = 0; k < tally.size(); ++k) {
-    object["classes"][findings.assessment->classes[k]] = number_json(tally[k].actual);
+    object["classes"][findings.assessment.classes[k]] = number_json(tally[k].actual);
   }
   if (!classes.empty()) object["model_classes"] = classes;
   if (!findings.predictions) return;
@@ -165,24 +164,23 @@ Json options_json(const Options& options) {
 std::string results_json(const Findings& findings, std::span<const std::string> notes,
                          std::span<const std::string> warnings) {
   Json object = Json::object();
-  if (findings.data) add_data(*findings.data, object);
-  if (findings.predicted_rows) add_predicted_file(findings, object);
+  findings.data ? add_data(*findings.data, object) : add_predicted_file(findings, object);
   if (findings.settings) {
     object["method"] = findings.settings->method();
     object["options"] = options_json(active_options(*findings.settings));
   }
   if (findings.search) add_search(findings, object);
-  if (findings.outliers) object["outliers"] = findings.outliers->found;
-  if (findings.assessment) {
+  if (findings.has_outliers()) object["outliers"] = findings.outliers;
+  if (findings.assessment.rows > 0) {
     if (!findings.assessed_file.empty() && findings.data)
-      object["test_rows"] = findings.assessment->rows;
-    object.update(assessment_json(*findings.assessment));
+      object["test_rows"] = findings.assessment.rows;
+    object.update(assessment_json(findings.assessment));
   }
   if (findings.search || findings.fit_seconds) {
     object["fit_seconds"] =
         findings.fit_seconds.value_or(0) + (findings.search ? findings.search->seconds : 0);
   }
-  if (findings.model && !findings.predicted_rows) add_model(*findings.model, object);
+  if (findings.model && findings.data) add_model(*findings.model, object);
   for (const PlaneDetail& plane : findings.planes) object["planes"].push_back(plane_json(plane));
   object["notes"] = notes;
   object["warnings"] = warnings;

@@ -5,7 +5,6 @@
 
 #include "models/model_data.hpp"
 #include "report/text/text_report.hpp"
-#include "twinplane/terminal_text.hpp"
 #include "twinplane/text.hpp"
 
 namespace twinplane {
@@ -18,10 +17,6 @@ constexpr std::size_t kMostWeights = 1000;
 constexpr std::size_t kMostCoordinates = 5;
 
 std::string six_digits(double value) { return fmt::format("{:.6g}", value + 0.0); }
-
-std::string listed(const std::set<std::string>& words) {
-  return join_words(std::vector(words.begin(), words.end()), "and");
-}
 
 std::string solver_text(const Report& report) {
   if (report.problems.empty()) return {};
@@ -37,7 +32,8 @@ std::string solver_text(const Report& report) {
   }
   const bool has_epochs = !report.problems.front().history.empty();
   const char* bound = report.problems.size() > 1 ? "at most " : "";
-  std::string text = fmt::format("{}: {}", listed(solvers), listed(stops));
+  std::string text =
+      join_words(texts_of(solvers), "and") + ": " + join_words(texts_of(stops), "and");
   if (iterations > 0) {
     text +=
         fmt::format(" after {}{}", bound, counted(iterations, has_epochs ? "epoch" : "iteration"));
@@ -69,7 +65,7 @@ std::string epochs_table(std::span<const SolveReport> problems) {
                           ? pair(history[epoch].updates, percent(history[epoch].error_rate))
                           : "");
     }
-    table.add(std::move(cells));
+    table.add(cells);
   }
   return table.str();
 }
@@ -80,12 +76,10 @@ std::string weights_text(const PlaneDetail& plane, std::span<const std::string> 
     return fmt::format("  w has {}; --json lists them\n",
                        counted(std::ssize(plane.weights), "weight"));
   }
-  std::vector<std::string> pieces;
-  for (std::size_t j = 0; j < plane.weights.size(); ++j) {
-    pieces.push_back((names.empty() ? "" : printable(names[j]) + ": ") +
-                     six_digits(plane.weights[j]) + (j + 1 < plane.weights.size() ? "," : ""));
-  }
-  return "  w = " + fill_lines(pieces, 6) + '\n';
+  std::vector<std::string> items = texts_of(plane.weights, six_digits);
+  for (std::size_t j = 0; j < std::min(names.size(), items.size()); ++j)
+    items[j] = names[j] + ": " + items[j];
+  return "  w = " + wrap(items, 6) + '\n';
 }
 
 std::string support_text(const PlaneDetail& plane, std::span<const std::string> names) {
@@ -100,7 +94,7 @@ std::string support_text(const PlaneDetail& plane, std::span<const std::string> 
     std::vector<std::string> cells{std::to_string(vector.row + 1), vector.label,
                                    six_digits(vector.alpha), six_digits(vector.distance)};
     if (with_values) std::ranges::transform(vector.values, std::back_inserter(cells), six_digits);
-    table.add(std::move(cells));
+    table.add(cells);
   }
   return fmt::format("\n  {}:\n", counted(std::ssize(plane.support), "support vector")) +
          table.str();
@@ -119,31 +113,22 @@ std::string fit_text(const Model& model, std::optional<double> seconds) {
   }
   if (model.is_calibrated()) size += ", calibrated";
   if (seconds) size += ", fitted in " + format_seconds(*seconds);
-  const std::string plan =
-      fit.report.plan.empty() ? "" : field("plan", option_items(fit.report.plan));
-  return field("model", size) + plan + solver_text(fit.report);
-}
-
-std::string epochs_text(const Report& report) {
-  const std::span<const SolveReport> problems = report.problems;
-  if (problems.empty() || problems.front().history.empty()) return {};
-  std::string text;
-  for (std::size_t first = 0; first < problems.size(); first += kProblemsSideBySide) {
-    text += first == 0 ? "\nEpochs\n" : "\n";
-    text += epochs_table(
-        problems.subspan(first, std::min(kProblemsSideBySide, problems.size() - first)));
-  }
-  return text;
+  return field("model", size) + options_field("plan", fit.report.plan) + solver_text(fit.report);
 }
 
 std::string planes_text(const Model& model, std::span<const PlaneDetail> planes) {
-  if (planes.empty()) return {};
+  const std::span<const SolveReport> problems = model.report().problems;
+  std::string text;
+  for (std::size_t at = 0; at < problems.size() && !problems[0].history.empty();
+       at += kProblemsSideBySide) {
+    text += at == 0 ? "\nEpochs\n" : "\n";
+    text += epochs_table(problems.subspan(at, std::min(kProblemsSideBySide, problems.size() - at)));
+  }
   const bool is_narrow =
       std::max(model.features(), model.data().preprocessor.features()) <= kMostNamedWeights;
   const std::vector<std::string> names =
       is_narrow ? model.feature_names() : std::vector<std::string>();
   const bool is_scaled = model.settings().word("scale") != "none";
-  std::string text;
   for (const PlaneDetail& plane : planes.first(std::min(planes.size(), kMostPlanes))) {
     text += fmt::format("\nPlane: {}\n", printable(plane.name)) + weights_text(plane, names);
     text += fmt::format("  b = {}\n", six_digits(plane.bias));

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "report/tables/study_tables.hpp"
+#include "report/study_report.hpp"
 #include "report/text/json.hpp"
 #include "twinplane/study_report.hpp"
 #include "twinplane/text.hpp"
@@ -43,18 +43,17 @@ void add_result(const Evaluation& result, const StudyPlan& plan, Json& object) {
 }
 
 void add_tests(const RankedPart& ranked, Json& object) {
-  const Ranking& ranking = ranked.ranking;
-  for (Index m = 0; m < std::ssize(ranking.methods); ++m)
-    object["mean_ranks"][ranked.ranked_name(m)] = ranking.mean_ranks[m];
-  if (!ranking.friedman) return;
-  const FriedmanTest& test = *ranking.friedman;
+  for (Index m = 0; m < std::ssize(ranked.methods); ++m)
+    object["mean_ranks"][ranked.name(m)] = ranked.mean_ranks[m];
+  if (!ranked.friedman) return;
+  const FriedmanTest& test = *ranked.friedman;
   object["friedman"] = {{"statistic", test.chi_square}, {"p", test.chi_square_p}};
   object["iman_davenport"] = {{"statistic", std::isinf(test.f) ? Json("inf") : Json(test.f)},
                               {"p", test.f_p}};
   object["critical_difference"] = test.critical_difference;
-  for (const PairTest& pair : ranking.pairs) {
-    object["wilcoxon"].push_back({{"method", ranked.ranked_name(pair.first)},
-                                  {"against", ranked.ranked_name(pair.second)},
+  for (const PairTest& pair : ranked.pairs) {
+    object["wilcoxon"].push_back({{"method", ranked.name(pair.first)},
+                                  {"against", ranked.name(pair.second)},
                                   {"wins", pair.wins},
                                   {"ties", pair.ties},
                                   {"losses", pair.losses},
@@ -83,13 +82,10 @@ std::string study_json(const Study& study, std::span<const std::string> files) {
   Json results = Json::array();
   Json tests = Json::array();
   for (const StudyPart& part : study.parts) {
-    const Json heading =
-        study.by.empty()
-            ? Json::object()
-            : Json{{study.by,
-                    has_levels(study) ? number_json(*parse_number(part.value)) : Json(part.value)}};
-    for (std::size_t d = 0; d < study.data.size(); ++d) {
-      if (!study.data[d].failure.empty()) continue;
+    Json heading = Json::object();
+    if (!study.by.empty()) heading[study.by] = part.value;
+    if (has_levels(study)) heading[study.by] = number_json(*parse_number(part.value));
+    for (const Index d : study.usable_data()) {
       for (const StudyMethod& method : part.methods) {
         Json& result = results.emplace_back(heading);
         result.update({{"dataset", study.data[d].name}, {"method", method.name}});

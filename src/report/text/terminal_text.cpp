@@ -5,76 +5,34 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace twinplane {
 namespace {
 
-constexpr Index kFieldWidth = 10;
 constexpr std::string_view kGap = "  ";
 
 struct Character {
-  std::size_t bytes = 1;
-  int cells = -1;  ///< Negative if it must not reach a terminal.
-  unsigned code = 0;
+  std::string_view bytes;
+  utf8proc_int32_t code = 0;  ///< -1 for a broken byte.
+
+  bool is_printable() const {
+    const bool changes_direction =
+        (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    const std::string_view kind = utf8proc_category_string(code);
+    return !changes_direction && kind != "Cc" && kind != "Cn" && kind != "Zl" && kind != "Zp";
+  }
 };
 
-bool changes_direction(int code) {
-  return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-}
-
-Character first_character(std::string_view text) {
-  utf8proc_int32_t code = 0;
-  const auto bytes =
-      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), text.size(), &code);
-  if (bytes < 0) return {};
-  const std::string_view category = utf8proc_category_string(code);
-  const bool is_hidden = category == "Cc" || category == "Cn" || category == "Zl" ||
-                         category == "Zp" || changes_direction(code);
-  return {static_cast<std::size_t>(bytes), is_hidden ? -1 : utf8proc_charwidth(code),
-          static_cast<unsigned>(code)};
-}
-
-std::string labelled(std::string_view name, std::string_view text) {
-  return fmt::format("{:<{}}{}\n", name, kFieldWidth, text);
-}
-
-}  // namespace
-
-std::string printable(std::string_view text) {
-  std::string shown;
-  while (!text.empty()) {
-    const Character next = first_character(text);
-    for (const char byte : text.substr(0, next.bytes)) {
-      if (next.cells >= 0) {
-        shown += byte;
-      } else {
-        shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
-      }
-    }
-    text.remove_prefix(next.bytes);
-  }
-  return shown;
-}
-
-std::vector<std::string> characters_of(std::string_view text) {
-  const std::string shown = printable(text);
-  std::vector<std::string> characters;
-  for (std::string_view rest = shown; !rest.empty(); rest.remove_prefix(characters.back().size())) {
-    characters.emplace_back(rest.substr(0, first_character(rest).bytes));
+std::vector<Character> decode_utf8(std::string_view text) {
+  std::vector<Character> characters;
+  for (; !text.empty(); text.remove_prefix(characters.back().bytes.size())) {
+    utf8proc_int32_t code = 0;
+    const Index size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                        std::ssize(text), &code);
+    characters.push_back({text.substr(0, std::max<Index>(1, size)), code});
   }
   return characters;
-}
-
-unsigned code_point(std::string_view character) { return first_character(character).code; }
-
-Index display_width(std::string_view text) {
-  Index width = 0;
-  while (!text.empty()) {
-    const Character next = first_character(text);
-    width += std::max(next.cells, 0);
-    text.remove_prefix(next.bytes);
-  }
-  return width;
 }
 
 std::string fill_lines(std::span<const std::string> pieces, Index indent) {
@@ -95,29 +53,66 @@ std::string fill_lines(std::span<const std::string> pieces, Index indent) {
   return text;
 }
 
-std::string wrap(std::string_view sentence, Index indent) {
-  std::vector<std::string> words;
-  for (std::size_t begin = 0; begin < sentence.size();) {
-    const std::size_t end = std::min(sentence.find(' ', begin), sentence.size());
-    words.push_back(printable(sentence.substr(begin, end - begin)));
-    begin = end + 1;
+}  // namespace
+
+std::vector<std::string_view> pieces_of(std::string_view text, char end) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t at = 0; at < text.size(); at += pieces.back().size() + 1) {
+    pieces.push_back(text.substr(at, text.find(end, at) - at));
   }
-  return fill_lines(words, indent);
+  return pieces;
 }
 
-void TerminalTable::add(std::vector<std::string> cells) {
-  widths_.resize(std::max(widths_.size(), cells.size()));
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    cells[i] = printable(cells[i]);
-    widths_[i] = std::max(widths_[i], display_width(cells[i]));
-  }
-  rows_.push_back(std::move(cells));
+std::string replaced(std::string_view text, char letter, std::string_view spelling) {
+  return joined(text, "", [&](const char& one) {
+    return one == letter ? spelling : std::string_view(&one, 1);
+  });
+}
+
+std::string printable(std::string_view text) {
+  const auto spell = [](unsigned char byte) { return fmt::format("\\x{:02x}", byte); };
+  return joined(decode_utf8(text), "", [&](const Character& one) {
+    return one.is_printable() ? std::string(one.bytes) : joined(one.bytes, "", spell);
+  });
+}
+
+std::string as_markup(std::string_view text) {
+  const std::string plain = replaced(printable(text), '&', "&amp;");
+  return replaced(replaced(replaced(plain, '<', "&lt;"), '>', "&gt;"), '"', "&quot;");
+}
+
+std::vector<std::string> characters_of(std::string_view text) {
+  return texts_of(decode_utf8(printable(text)), &Character::bytes);
+}
+
+unsigned code_point(std::string_view character) { return decode_utf8(character).at(0).code; }
+
+Index display_width(std::string_view text) {
+  Index width = 0;
+  for (const Character& one : decode_utf8(text)) width += utf8proc_charwidth(one.code);
+  return width;
+}
+
+std::string wrap(std::string_view sentence, Index indent) {
+  return fill_lines(texts_of(pieces_of(sentence, ' '), printable), indent);
+}
+
+std::string wrap(std::span<const std::string> items, Index indent) {
+  const auto piece = [&](const std::string& item) {
+    return printable(item) + (&item == &items.back() ? "" : ",");
+  };
+  return fill_lines(texts_of(items, piece), indent);
+}
+
+void TerminalTable::add(const std::vector<std::string>& cells) {
+  const std::vector<std::string>& row = rows_.emplace_back(texts_of(cells, printable));
+  widths_.resize(std::max(widths_.size(), row.size()));
+  for (std::size_t i = 0; i < row.size(); ++i)
+    widths_[i] = std::max(widths_[i], display_width(row[i]));
 }
 
 Index TerminalTable::width() const {
-  Index total = 0;
-  for (const Index column : widths_) total += std::ssize(kGap) + column;
-  return total;
+  return std::reduce(widths_.begin(), widths_.end(), std::ssize(kGap) * std::ssize(widths_));
 }
 
 std::string TerminalTable::str() const {
@@ -129,26 +124,9 @@ std::string TerminalTable::str() const {
       line += kGap;
       line += i < text_columns_ ? cells[i] + padding : padding + cells[i];
     }
-    line.erase(line.find_last_not_of(' ') + 1);
-    text += line + '\n';
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
   }
   return text;
-}
-
-std::string field(std::string_view name, std::span<const std::string> items) {
-  std::vector<std::string> pieces;
-  for (const std::string& item : items) {
-    pieces.push_back(printable(item) + (&item == &items.back() ? "" : ","));
-  }
-  return labelled(name, fill_lines(pieces, kFieldWidth));
-}
-
-std::string field(std::string_view name, std::string_view sentence) {
-  return labelled(name, wrap(sentence, kFieldWidth));
-}
-
-std::string percent(double fraction) {
-  return std::isnan(fraction) ? "-" : fmt::format("{:.2f}%", 100 * fraction);
 }
 
 std::string format_seconds(double seconds) {

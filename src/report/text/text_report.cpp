@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "platform/memory.hpp"
 #include "twinplane/active_options.hpp"
-#include "twinplane/jobs.hpp"
 #include "twinplane/method_table.hpp"
-#include "twinplane/terminal_text.hpp"
 #include "twinplane/text.hpp"
 
 namespace twinplane {
@@ -34,10 +33,9 @@ std::string describe_label(const DataSummary& data) {
 }
 
 std::string describe_categories(const Column& column) {
-  const std::size_t count = column.categories.size();
   std::string text = counted(std::ssize(column.categories), "category", "categories");
   std::string examples;
-  for (std::size_t i = 0; i < count; ++i) {
+  for (std::size_t i = 0; i < column.categories.size(); ++i) {
     const std::string& category = column.categories[i];
     examples += i == 0 ? ": " : ", ";
     if (i == kMostCategoriesListed || examples.size() + category.size() > 30) {
@@ -65,24 +63,18 @@ std::string columns_text(const DataSummary& data) {
         cells.push_back(fmt::format("{:.6g}", value));
       }
     }
-    table.add(std::move(cells));
+    table.add(cells);
   }
   const auto hidden = static_cast<Index>(data.columns.size() - shown);
   return '\n' + table.str() +
          (hidden > 0 ? fmt::format("  and {}\n", counted(hidden, "more column")) : "");
 }
 
-std::string method_text(const Findings& findings) {
-  const Settings& settings = *findings.settings;
+std::string method_text(const Settings& settings) {
   const std::string& method = settings.method();
   const std::string_view summary = find_method(method).summary;
-  std::string text =
-      field("method", summary == method ? method : fmt::format("{}: {}", method, summary));
-  text += field("options", option_items(notable_options(settings)));
-  if (findings.model && !findings.model->report().choices.empty()) {
-    text += field("automatic", option_items(findings.model->report().choices));
-  }
-  return text;
+  return field("method", summary == method ? method : fmt::format("{}: {}", method, summary)) +
+         options_field("options", notable_options(settings));
 }
 
 std::string describe_folds(const SearchRun& run) {
@@ -115,8 +107,7 @@ std::string search_text(const SearchRun& run) {
                   fmt::format("{} × {}, each fit on {}", counted(round.points, "point"),
                               counted(round.folds, "fold"), counted(round.rows, "row")));
   }
-  const Options& best = run.trials[run.best].point;
-  return text + (best.empty() ? "" : field("best", option_items(best)));
+  return text + options_field("best", run.trials[run.best].point);
 }
 
 TerminalTable confusion_table(std::span<const std::string> classes, const Matrix& confusion,
@@ -130,12 +121,14 @@ TerminalTable confusion_table(std::span<const std::string> classes, const Matrix
   for (Index k = 0; k < confusion.rows(); ++k) {
     std::vector<std::string> cells{numbered ? header[k + 1] + ' ' + classes[k] : classes[k]};
     for (const double weight : confusion.row(k)) cells.push_back(format_weight(weight));
-    table.add(std::move(cells));
+    table.add(cells);
   }
   return table;
 }
 
-std::string classes_text(std::span<const std::string> classes, const Matrix& confusion) {
+std::string classes_text(const Assessment& assessment) {
+  const std::vector<std::string>& classes = assessment.classes;
+  const Matrix& confusion = assessment.confusion;
   if (confusion.size() == 0) return {};
   TerminalTable table;
   table.add({"class", "rows", "precision", "recall", "F1"});
@@ -164,13 +157,11 @@ std::string pooled_text(const SearchRun& run, const DataSummary& data) {
   const auto pooled = [&](Metric metric) {
     return fmt::format("{} {}", metric_title(metric), percent(score(metric, tally)));
   };
-  return fmt::format("  Some folds lack a class. Over all rows: {}, {}, {}\n",
-                     pooled(Metric::balanced_accuracy), pooled(Metric::g_mean),
-                     pooled(Metric::f1_macro));
+  const std::array metrics{Metric::balanced_accuracy, Metric::g_mean, Metric::f1_macro};
+  return "  Some folds lack a class. Over all rows: " + joined(metrics, ", ", pooled) + '\n';
 }
 
-std::string folds_text(const Findings& findings) {
-  const SearchRun& run = *findings.search;
+std::string folds_text(const SearchRun& run, const DataSummary& data) {
   const Index tested = std::ssize(run.trials[run.best].fold_scores);
   if (std::isnan(run.trials[run.best].mean)) return {};
   TerminalTable table;
@@ -183,49 +174,55 @@ std::string folds_text(const Findings& findings) {
                      run.is_tuning ? "The best point" : "Cross-validation",
                      tested == run.folds ? describe_folds(run) : counted(tested, "fold"),
                      run.trials.size() > 1 ? "; being chosen on them flatters it" : "") +
-         table.str() + pooled_text(run, *findings.data) +
-         classes_text(findings.searched_classes(), run.confusion);
+         table.str() + pooled_text(run, data) + classes_text(run.assessment(data));
 }
 
-std::string assessment_text(std::string_view title, const Assessment& assessment) {
+std::string assessment_text(const Findings& findings) {
+  const Assessment& assessment = findings.assessment;
+  const std::string file = printable(findings.assessed_file);
+  const char* truth = findings.model->task() == Task::regress ? "targets" : "labels";
+  const std::string title = !findings.data ? fmt::format("Against the {} of {}", truth, file)
+                            : file.empty() ? "\nOn the training data"
+                                           : "\nTest on " + file;
   TerminalTable table;
   for (const auto& [metric, score] : assessment.scores) {
     if (!std::isnan(score))
       table.add({std::string(metric_title(metric)), format_score(metric, score)});
   }
-  return fmt::format("{}, {}\n", printable(title), counted(assessment.rows, "row")) + table.str() +
-         classes_text(assessment.classes, assessment.confusion);
+  return fmt::format("{}, {}\n", title, counted(assessment.rows, "row")) + table.str() +
+         classes_text(assessment);
 }
 
 std::string outliers_text(const Findings& findings) {
-  if (!findings.outliers) return {};
-  const auto [found, rows] = *findings.outliers;
-  return field("outliers",
-               fmt::format("{} of the {} ({})", found,
-                           counted(rows, findings.predicted_rows ? "row" : "training row"),
-                           percent(1.0 * found / rows)));
+  const Index rows = findings.predicted_rows;
+  return field("outliers", fmt::format("{} of the {} ({})", findings.outliers,
+                                       counted(rows, findings.data ? "training row" : "row"),
+                                       percent(1.0 * findings.outliers / rows)));
 }
 
 }  // namespace
 
-std::string format_value(const Value& value) {
-  const auto* number = value.as<double>();
-  if (number == nullptr || *number == std::floor(*number)) return value.to_string();
+bool is_power_of_two(double number) {
   int exponent = 0;
-  if (std::frexp(*number, &exponent) == 0.5 && exponent < -1) {
-    return fmt::format("2^{}", exponent - 1);
-  }
-  return fmt::format("{:.6g}", *number);
+  return std::frexp(number, &exponent) == 0.5;
 }
 
-std::vector<std::string> option_items(const Options& options) {
-  std::vector<std::string> items;
-  for (const auto& [name, value] : options) {
-    const bool is_size = name == "bytes" && value.as<double>() != nullptr;
-    items.push_back(is_size ? "about " + format_bytes(*value.as<double>())
-                            : fmt::format("{} = {}", name, format_value(value)));
+std::string format_value(const Value& value, ValueStyle style) {
+  const double number = value.as<double>() != nullptr ? *value.as<double>() : 0;
+  if (is_power_of_two(number) && (number < style.plain_from || number > style.plain_to)) {
+    return fmt::format("2^{}", std::ilogb(number));
   }
-  return items;
+  return number == std::floor(number) ? value.to_string()
+                                      : fmt::format("{:.{}g}", number, style.digits);
+}
+
+std::string options_field(const std::string& name, const Options& options) {
+  const auto item = [](const Options::value_type& option) {
+    const auto* bytes = option.first == "bytes" ? option.second.as<double>() : nullptr;
+    return bytes != nullptr ? "about " + format_bytes(*bytes)
+                            : option.first + " = " + format_value(option.second);
+  };
+  return options.empty() ? "" : field(name, texts_of(options, item));
 }
 
 double number_in(const Options& options, std::string_view name) {
@@ -244,7 +241,8 @@ std::string score_digits(Metric metric, double score) {
 }
 
 std::string format_score(Metric metric, double score) {
-  return metric_row(metric).is_share ? percent(score) : score_digits(metric, score);
+  return score_digits(metric, score) +
+         (metric_row(metric).is_share && !std::isnan(score) ? "%" : "");
 }
 
 std::string data_text(const DataSummary& data) {
@@ -268,30 +266,18 @@ std::string data_text(const DataSummary& data) {
 }
 
 std::string results_text(const Findings& findings) {
-  const std::string& file = findings.assessed_file;
-  if (findings.predicted_rows) {
-    const char* truth = findings.model->task() == Task::regress ? "targets" : "labels";
-    return outliers_text(findings) +
-           (findings.assessment ? assessment_text(fmt::format("Against the {} of {}", truth, file),
-                                                  *findings.assessment)
-                                : "");
-  }
-  std::string text = findings.shows_data ? data_text(*findings.data) : "";
-  if (findings.search) text += expected_text(*findings.search);
-  if (findings.settings) text += method_text(findings);
-  if (findings.search) text += search_text(*findings.search);
-  if (findings.model) text += fit_text(*findings.model, findings.fit_seconds);
-  text += outliers_text(findings);
+  const std::optional<SearchRun>& search = findings.search;
+  const bool shows_model = findings.model && findings.data;
+  std::string text = search ? expected_text(*search) : "";
+  if (findings.settings) text += method_text(*findings.settings);
+  if (shows_model) text += options_field("automatic", findings.model->report().choices);
+  if (search) text += search_text(*search);
+  if (shows_model) text += fit_text(*findings.model, findings.fit_seconds);
+  if (findings.has_outliers()) text += outliers_text(findings);
   if (!findings.model_file.empty()) text += field("saved", findings.model_file);
-  if (findings.model) {
-    text += epochs_text(findings.model->report()) + planes_text(*findings.model, findings.planes);
-  }
-  if (findings.search) text += folds_text(findings);
-  if (findings.assessment) {
-    text += '\n' + assessment_text(file.empty() ? "On the training data" : "Test on " + file,
-                                   *findings.assessment);
-  }
-  return text;
+  if (shows_model) text += planes_text(*findings.model, findings.planes);
+  if (search) text += folds_text(*search, *findings.data);
+  return findings.assessment.rows > 0 ? text + assessment_text(findings) : text;
 }
 
 }  // namespace twinplane

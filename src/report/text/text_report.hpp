@@ -1,35 +1,47 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <string>
 
 #include "report/findings.hpp"
+#include "twinplane/terminal_text.hpp"
 
-// Findings as text for a terminal. Each function gives whole lines.
+// How reports write options, scores and models.
 namespace twinplane {
 
-/// A value to six digits; a small power of two is written as one, such as `2^-8`.
-std::string format_value(const Value& value);
+/// Powers of two below `plain_from` or above `plain_to` are written as in `2^-8`.
+struct ValueStyle {
+  double plain_from = 0.25;
+  double plain_to = HUGE_VAL;
+  int digits = 6;
+};
 
-/// Each as "name = value".
-std::vector<std::string> option_items(const Options& options);
+bool is_power_of_two(double number);
+std::string format_value(const Value& value, ValueStyle style = {});
 /// NaN unless `options` has that one, as a number.
 double number_in(const Options& options, std::string_view name);
 
 /// "97.25%" for a share, else four digits; "-" for NaN.
 std::string format_score(Metric metric, double score);
-/// What a metric's scores are multiplied by to be shown.
-inline double shown_unit(Metric metric) { return metric_row(metric).is_share ? 100 : 1; }
-/// A shown score, with no sign of its unit.
+/// The same with no sign of its unit.
 std::string score_digits(Metric metric, double score);
+inline std::string percent(double share) { return format_score(Metric::accuracy, share); }
 
-/// The size, the label column and the class counts, then the columns if they were measured.
-std::string data_text(const DataSummary& data);
+/// A line such as "classes   a: 5, b: 7", of a sentence or a list.
+std::string field(std::string name, const auto& content) {
+  constexpr Index kNameWidth = 10;
+  name.resize(std::max<Index>(kNameWidth, std::ssize(name)), ' ');
+  return name + wrap(content, kNameWidth) + '\n';
+}
+
+/// Such a line of "name = value"; none if there are no options.
+std::string options_field(const std::string& name, const Options& options);
 
 /// The model's size, its plan, and how its solvers ended.
 std::string fit_text(const Model& model, std::optional<double> seconds);
-/// The updates and the error rate of each epoch; empty unless the model is a perceptron.
-std::string epochs_text(const Report& report);
-/// Weights, biases, margins and support vectors, as far as a page can hold them.
+/// A perceptron's epochs, then weights, biases, margins and support vectors, as far as a page can
+/// hold them.
 std::string planes_text(const Model& model, std::span<const PlaneDetail> planes);
 
 }  // namespace twinplane

@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "report/figures/cairo/fonts.hpp"
-#include "report/figures/drawing.hpp"
+#include "twinplane/drawing.hpp"
 
 namespace twinplane::figure {
 namespace {
@@ -140,5 +140,4 @@ std::string render_with_cairo(const Drawing& drawing, FigureFormat format) {
 }  // namespace
 }  // namespace twinplane::figure
 
-extern "C" const twinplane::figure::CairoModule twinplane_cairo{
-    twinplane::figure::render_with_cairo};
+extern "C" const auto twinplane_cairo = &twinplane::figure::render_with_cairo;

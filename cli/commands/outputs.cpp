@@ -1,5 +1,3 @@
-#include "outputs.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include <fstream>
 #include <set>
 
+#include "commands/commands.hpp"
 #include "platform/output_file.hpp"
 #include "twinplane/error.hpp"
 #include "twinplane/model_file.hpp"
@@ -30,7 +29,8 @@ bool looks_like_data(const fs::path& path) {
 
 }  // namespace
 
-void check_outputs(std::span<const std::string> outputs, std::span<const std::string> inputs) {
+void check_outputs(const std::vector<std::string>& outputs,
+                   const std::vector<std::string>& inputs) {
   std::set<fs::path> targets;
   for (const std::string& output : outputs) {
     if (output.empty()) continue;
