@@ -167,7 +167,6 @@ class Experiment {
   SearchSpace space_;
   std::vector<Split> splits_;
   std::vector<std::string> records_;  // As JSON. Empty where a fold is yet to be done.
-  std::string conclusion_;
   std::filesystem::path journal_;
 };
 

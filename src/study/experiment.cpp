@@ -19,23 +19,25 @@ constexpr double kSecondsBetweenSaves = 0.5;
 
 /// Each kind of warning once, with the number of folds that gave it. A kind is the letters of
 /// the first clause.
-std::vector<std::string> gather_warnings(std::span<const std::vector<std::string>> folds) {
-  std::vector<std::string> firsts;
-  std::vector<std::string> kinds;
-  std::map<std::string, Index> counts;
-  for (const std::vector<std::string>& warnings : folds) {
-    for (const std::string& warning : warnings) {
-      std::string kind = warning.substr(0, warning.find(';'));
-      std::erase_if(kind, [](unsigned char c) { return std::isalpha(c) == 0; });
-      if (counts[kind]++ > 0) continue;
-      firsts.push_back(warning);
-      kinds.push_back(kind);
-    }
+std::vector<std::string> gather_warnings(std::span<const FoldRecord> records) {
+  std::vector<std::string> all;
+  for (const FoldRecord& record : records) {
+    all.insert(all.end(), record.fit_warnings.begin(), record.fit_warnings.end());
+    all.insert(all.end(), record.warnings.begin(), record.warnings.end());
   }
-  for (std::size_t at = 0; at < firsts.size(); ++at) {
-    firsts[at] += fmt::format(" (in {} of the {} folds)", counts[kinds[at]], folds.size());
+  const auto kind_of = [](const std::string& warning) {
+    std::string kind = warning.substr(0, warning.find(';'));
+    std::erase_if(kind, [](unsigned char c) { return std::isalpha(c) == 0; });
+    return kind;
+  };
+  std::vector<std::string> gathered;
+  while (!all.empty()) {
+    const std::string first = all.front();
+    const auto count =
+        std::erase_if(all, [&](const auto& one) { return kind_of(one) == kind_of(first); });
+    gathered.push_back(fmt::format("{} (in {} of the {} folds)", first, count, records.size()));
   }
-  return firsts;
+  return gathered;
 }
 
 /// The automatic γ differs a little from one training fold to the next.
@@ -60,30 +62,19 @@ std::vector<Trial> mean_tuning(const GridPoints& grid, std::span<const FoldRecor
       scores.push_back(record.tuning[point]);
       has_failed = has_failed || (record.lacks_points && std::isnan(scores.back()));
     }
-    trials.push_back({grid.candidates.points[point],
-                      {},
-                      has_failed ? kNoScore : spread_of(scores).mean,
-                      0,
-                      grid.choices[point]});
+    const double mean = has_failed ? kNoScore : spread_of(scores).mean;
+    trials.push_back({grid.candidates.points[point], {}, mean, 0, grid.choices[point]});
   }
   return trials;
 }
 
-/// Under `best`: makes each fold name the point with the best mean.
-void choose_over_folds(std::span<const Trial> trials, Metric scoring,
-                       std::span<FoldRecord> records) {
+Index best_trial(std::span<const Trial> trials, Metric scoring) {
   std::vector<double> merits;
   for (const Trial& trial : trials) merits.push_back(merit_of(scoring, trial.mean));
-  const Index best = first_best(merits);
-  if (best < 0) {
-    throw DataError(
-        fmt::format("no point has a {} on every fold; use fewer folds, or another scoring",
-                    metric_title(scoring)));
-  }
-  for (FoldRecord& record : records) {
-    record.chosen = best;
-    record.point = trials[best].point;
-  }
+  if (const Index best = first_best(merits); best >= 0) return best;
+  throw DataError(
+      fmt::format("no point has a {} on every fold; use fewer folds, or another scoring",
+                  metric_title(scoring)));
 }
 
 void find_usual_point(std::span<const FoldRecord> records, Evaluation& result) {
@@ -100,25 +91,6 @@ void find_usual_point(std::span<const FoldRecord> records, Evaluation& result) {
   }
   result.is_on_edge =
       !result.raced && !describe_edges(result.grid, records[result.usual_fold].chosen).empty();
-}
-
-/// `tests` are those of the best point under `best`, and else empty.
-void add_scores(const StudyPlan& plan, std::span<const FoldRecord> records,
-                std::span<const FoldTest> tests, Evaluation& result) {
-  const std::vector<Metric> metrics = plan.metrics();
-  std::vector<std::vector<std::string>> warnings;
-  for (std::size_t at = 0; at < records.size(); ++at) {
-    const FoldRecord& record = records[at];
-    const FoldTest& test = tests.empty() ? record.test : tests[at];
-    for (std::size_t m = 0; m < metrics.size(); ++m) {
-      // The score that chose the point is the one reported, even if a whole fit rounds otherwise.
-      const bool chose = !tests.empty() && metrics[m] == plan.validation.scoring;
-      result.scores[metrics[m]].push_back(chose ? record.tuning.at(record.chosen)
-                                                : test.scores.at(m));
-    }
-    std::ranges::copy(record.warnings, std::back_inserter(warnings.emplace_back(test.warnings)));
-  }
-  result.warnings = gather_warnings(warnings);
 }
 
 }  // namespace
@@ -158,8 +130,11 @@ Evaluation Experiment::conclude(const RunOptions& run, std::string_view title) {
   inner.interrupted = [&] { return context.poll(); };
   inner.progress = {};
   const auto fold_at = [&](Index at) { return Fold(data_, plan_, space_, splits_[at], at, inner); };
-  const GridPoints grid = fold_at(0).grid();
-  const int workers = fits_at_once(context, data_, splits_[0], grid.candidates.settings);
+  const Fold first = fold_at(0);
+  const GridPoints& grid = first.grid();
+  const int workers = grid.candidates.foreign
+                          ? 1
+                          : fits_at_once(context, data_, splits_[0], grid.candidates.settings);
 
   Stage stage(context, title, static_cast<double>(folds));
   std::vector<FoldRecord> done(folds);
@@ -180,28 +155,40 @@ Evaluation Experiment::conclude(const RunOptions& run, std::string_view title) {
 
   Evaluation result;
   const bool has_choice = grid.candidates.size() > 1;
-  const Index retests = has_choice && plan_.protocol == Protocol::best ? folds : 0;
+  const bool chooses_now = has_choice && plan_.protocol == Protocol::best;
   result.raced =
       has_choice && std::ranges::any_of(done, &std::vector<double>::empty, &FoldRecord::tuning);
   if (!result.raced) result.grid = mean_tuning(grid, done);
-  if (retests > 0) choose_over_folds(result.grid, plan_.validation.scoring, done);
-  find_usual_point(done, result);
-
-  // Shared work gives no warnings, so under `best` the point is fitted again on each fold.
-  Conclusion conclusion = read_conclusion(conclusion_);
-  if (conclusion.timing.threads != inner.threads || std::ssize(conclusion.tests) != retests) {
-    const Fold usual = fold_at(result.usual_fold);
-    const SearchSpace one = usual.chosen(done[result.usual_fold]);
-    conclusion.tests.resize(retests);
+  if (chooses_now) {
+    // Shared work gives no warnings, so the point is fitted again on each fold.
+    const Index best = best_trial(result.grid, plan_.validation.scoring);
+    const Candidates one = first.chosen({.tuning = done[0].tuning, .chosen = best});
     const auto retest = [&](Index at, int /*worker*/) {
-      conclusion.tests[at] = Fold(data_, plan_, one, splits_[at], at, inner).run().test;
+      FoldRecord& record = done[at];
+      if (record.chosen == best && !record.scores.empty()) return;
+      record = {record.tuning, record.warnings, record.lacks_points, best, result.grid[best].point};
+      fold_at(at).test(one, record);
     };
-    parallel_for(context, retests, retest, workers);
-    conclusion.timing = usual.time(std::get<Candidates>(one));
-    conclusion_ = to_text(conclusion);
+    parallel_for(context, folds, retest, workers);
   }
-  result.timing = conclusion.timing;
-  add_scores(plan_, done, conclusion.tests, result);
+  find_usual_point(done, result);
+  FoldRecord& usual = done[result.usual_fold];
+  if (usual.timing.threads != inner.threads) {
+    const Fold fold = fold_at(result.usual_fold);
+    usual.timing = fold.time(fold.chosen(usual));
+  }
+  std::ranges::transform(done, records_.begin(), to_text);
+  result.timing = usual.timing;
+  result.warnings = gather_warnings(done);
+  for (std::size_t m = 0; const Metric metric : plan_.metrics()) {
+    // The score that chose the point is the one reported, even if a whole fit rounds otherwise.
+    const bool chose = chooses_now && metric == plan_.validation.scoring;
+    for (const FoldRecord& record : done) {
+      result.scores[metric].push_back(chose ? record.tuning.at(record.chosen)
+                                            : record.scores.at(m));
+    }
+    ++m;
+  }
   return result;
 }
 

@@ -69,7 +69,7 @@ FoldRecord Fold::run() const {
   if (has_choice && plan_.protocol == Protocol::best) return try_all();
   FoldRecord record =
       has_choice ? choose_inside() : FoldRecord{.point = grid_.candidates.points[0]};
-  record.test = test(chosen(record));
+  test(chosen(record), record);
   return record;
 }
 
@@ -97,11 +97,11 @@ FoldRecord Fold::try_all() const {
 }
 
 FoldRecord Fold::choose_inside() const {
-  Search found = search(job(), space_);
+  const Search found = search(job(), space_);
   const Trial& best = found.trials[found.best];
-  FoldRecord record{.chosen = found.raced ? best.choice : found.best,
-                    .point = best.point,
-                    .warnings = std::move(found.warnings)};
+  FoldRecord record{.warnings = found.warnings,
+                    .chosen = found.raced ? best.choice : found.best,
+                    .point = best.point};
   for (const Trial& trial : found.trials) {
     record.lacks_points = record.lacks_points || std::isnan(trial.mean);
     if (!found.raced) record.tuning.push_back(trial.mean);
@@ -123,19 +123,15 @@ Candidates Fold::chosen(const FoldRecord& record) const {
   return one;
 }
 
-FoldTest Fold::test(const Candidates& one) const {
-  FoldTest test;
-  const auto keep = [&](Index, Index, Tested tested) {
-    test.warnings = std::move(tested.warnings);
-  };
+void Fold::test(const Candidates& one, FoldRecord& record) const {
+  const auto keep = [&](Index, Index, const Tested& fit) { record.fit_warnings = fit.warnings; };
   const ScoreRequest request{.metrics = plan_.metrics(),
                              .test_weights = data_.weights,
                              .shares_work = false,
                              .allows_one_class = true,
                              .tested = keep};
   for (const Matrix& values : evaluate(data_, one, {&split_, 1}, request, run_).values)
-    test.scores.push_back(values(0, 0));
-  return test;
+    record.scores.push_back(values(0, 0));
 }
 
 Timing Fold::time(const Candidates& one) const {

@@ -13,14 +13,6 @@
 
 namespace twinplane {
 
-// JSON has neither NaN nor infinity. A score may be the first, and an option the second, so null is
-// read accordingly.
-static std::vector<double> read_scores(const nlohmann::json& list) {
-  std::vector<double> scores;
-  for (const auto& item : list) scores.push_back(item.is_null() ? kNoScore : item.get<double>());
-  return scores;
-}
-
 static void to_json(nlohmann::json& json, const Value& value) {
   std::visit(
       [&]<class T>(const T& content) {
@@ -29,6 +21,7 @@ static void to_json(nlohmann::json& json, const Value& value) {
       value.content());
 }
 
+// JSON writes infinity, which an option may be, as null.
 static void from_json(const nlohmann::json& json, Value& value) {
   value = json.is_boolean()  ? Value(json.get<bool>())
           : json.is_string() ? Value(json.get<std::string>())
@@ -36,18 +29,9 @@ static void from_json(const nlohmann::json& json, Value& value) {
                              : Value(json.is_null() ? INFINITY : json.get<double>());
 }
 
-static void to_json(nlohmann::json& json, const FoldTest& test) {
-  json = {{"scores", test.scores}, {"warnings", test.warnings}};
-}
-
-static void from_json(const nlohmann::json& json, FoldTest& test) {
-  test = {read_scores(json.at("scores")), json.at("warnings")};
-}
-
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, fit, predict, threads, fit_spread, predict_spread)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Conclusion, timing, tests)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FoldRecord, tuning, chosen, point, test, warnings, lacks_points,
-                                   failure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FoldRecord, tuning, warnings, lacks_points, chosen, point,
+                                   scores, fit_warnings, timing, failure)
 
 namespace {
 
@@ -84,23 +68,17 @@ nlohmann::json identity_of(const SearchSpace& space) {
 }  // namespace
 
 std::string to_text(const FoldRecord& record) { return dump(record); }
-std::string to_text(const Conclusion& conclusion) { return dump(conclusion); }
 
 FoldRecord read_fold(const std::string& text) {
   try {
     auto json = nlohmann::json::parse(text);
-    json["tuning"] = read_scores(json.at("tuning"));
+    // JSON writes NaN as null.
+    for (const char* list : {"tuning", "scores"}) {
+      for (auto& score : json.at(list)) score = score.is_null() ? kNoScore : score.get<double>();
+    }
     return json.get<FoldRecord>();
   } catch (const nlohmann::json::exception&) {
     return {.failure = "the record of a fold is damaged"};
-  }
-}
-
-Conclusion read_conclusion(const std::string& text) {
-  try {
-    return nlohmann::json::parse(text).get<Conclusion>();
-  } catch (const nlohmann::json::exception&) {
-    return {};
   }
 }
 
@@ -121,16 +99,13 @@ void Experiment::resume(const std::filesystem::path& folder, const StudyData& da
       const std::string record = saved.at("folds").at(fold);
       if (is_sound(record)) records_[fold] = record;
     }
-    if (missing_folds().empty()) conclusion_ = saved.at("conclusion");
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): absent or damaged, so redone.
   }
 }
 
 void Experiment::save() const {
   if (journal_.empty() || std::ranges::none_of(records_, is_sound)) return;
-  write_file(
-      journal_,
-      dump({{"key", journal_.stem().string()}, {"folds", records_}, {"conclusion", conclusion_}}));
+  write_file(journal_, dump({{"key", journal_.stem().string()}, {"folds", records_}}));
 }
 
 }  // namespace twinplane
