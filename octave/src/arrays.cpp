@@ -36,33 +36,11 @@ mxArray* call_host(const char* function, std::vector<const mxArray*> arguments) 
   return result;
 }
 
-const mxArray* without_strings(const mxArray* array) {
-  if (mxIsClass(array, "string") || mxIsClass(array, "categorical")) {
-    const mxArray* cells = call_host("cellstr", {array});
-    return size_of(cells) == 1 ? cell_at(cells, 0) : cells;
-  }
-  const bool is_cell = mxIsCell(array);
-  const int fields = is_cell ? 1 : mxIsStruct(array) ? mxGetNumberOfFields(array) : 0;
-  mxArray* changed = nullptr;
-  for (int field = 0; field < fields; ++field) {
-    for (Index at = 0; at < size_of(array); ++at) {
-      const mxArray* part = is_cell ? mxGetCell(array, at) : mxGetFieldByNumber(array, at, field);
-      const mxArray* plain = part != nullptr ? without_strings(part) : nullptr;
-      if (plain == part) continue;
-      if (changed == nullptr) changed = mxDuplicateArray(array);
-      if (is_cell) {
-        mxSetCell(changed, at, mxDuplicateArray(plain));
-      } else {
-        mxSetFieldByNumber(changed, at, field, mxDuplicateArray(plain));
-      }
-    }
-  }
-  return changed != nullptr ? changed : array;
-}
-
-const mxArray* cell_at(const mxArray* cells, Index at) {
-  const mxArray* cell = mxGetCell(cells, at);
-  return cell != nullptr ? cell : make_empty();
+const mxArray* plain(const mxArray* array) {
+  if (array == nullptr) return make_empty();
+  if (!mxIsClass(array, "string") && !mxIsClass(array, "categorical")) return array;
+  const mxArray* cells = call_host("cellstr", {array});
+  return size_of(cells) == 1 ? cell_at(cells, 0) : cells;
 }
 
 std::string to_text(const mxArray* array, std::string_view what) {

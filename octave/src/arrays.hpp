@@ -27,10 +27,12 @@ std::string describe(const mxArray* array);
 
 /// The result of one of the host's functions.
 mxArray* call_host(const char* function, std::vector<const mxArray*> arguments);
-/// `array` with MATLAB's "strings" as text, at any depth: one as characters, and several as cells.
-const mxArray* without_strings(const mxArray* array);
-/// Never null.
-const mxArray* cell_at(const mxArray* cells, Index at);
+/// An argument, a cell or a field as it is read: never null, and with MATLAB's "strings" as text,
+/// one as characters and several as cells.
+const mxArray* plain(const mxArray* array);
+inline const mxArray* cell_at(const mxArray* cells, Index at) {
+  return plain(mxGetCell(cells, at));
+}
 /// Throws `OptionError` unless it is text. `what` names it.
 std::string to_text(const mxArray* array, std::string_view what);
 /// The elements of an array that `is_real`.

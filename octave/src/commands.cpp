@@ -13,8 +13,8 @@ namespace twinplane::mex {
 namespace {
 
 /// X, y and options. A one-class model needs no y, so the options may start in its place.
-struct Lesson {
-  Lesson(const Call& call, bool has_folds)
+struct Training {
+  Training(const Call& call, bool has_folds)
       : y(starts_options(call.arguments[1]) ? nullptr : call.arguments[1]),
         options(call.arguments.subspan(y != nullptr ? 2 : 1)),
         run(options.take_run(true)),
@@ -54,37 +54,37 @@ void warn_of(Call& call, std::span<const std::string> warnings) {
 }
 
 /// The caller fills in the support vectors, since it has them as they were given.
-mxArray* fit_model(Call& call, const Lesson& lesson, const Settings& settings) {
-  const Model model = fit(lesson.data, settings, lesson.run);
+mxArray* fit_model(Call& call, const Training& training, const Settings& settings) {
+  const Model model = fit(training.data, settings, training.run);
   warn_of(call, model.report().warnings);
   if (std::string shortfall = model.report().shortfall(as_argument); !shortfall.empty()) {
     call.warnings.push_back({"twinplane:convergence", std::move(shortfall)});
   }
-  return make_model(model, lesson.classes(settings.task()), make_empty());
+  return make_model(model, training.classes(settings.task()), make_empty());
 }
 
 void train_command(Call& call) {
-  Lesson lesson(call, false);
-  const Settings settings = lesson.options.take_settings();
-  add_answers(lesson.y, settings.task(), lesson.data);
-  call.outputs = {fit_model(call, lesson, settings)};
+  Training training(call, false);
+  const Settings settings = training.options.take_settings();
+  add_answers(training.y, settings.task(), training.data);
+  call.outputs = {fit_model(call, training, settings)};
 }
 
 void search_command(Call& call, bool tunes) {
-  Lesson lesson(call, true);
-  CrossValidation validation = lesson.options.take_validation(tunes);
+  Training training(call, true);
+  CrossValidation validation = training.options.take_validation(tunes);
   const std::vector<MethodChoice> methods =
-      tunes ? lesson.options.take_methods()
-            : std::vector<MethodChoice>{{lesson.options.take_settings()}};
+      tunes ? training.options.take_methods()
+            : std::vector<MethodChoice>{{training.options.take_settings()}};
   const Settings& first = methods.front().settings;
   validation.seed = static_cast<std::uint64_t>(first.number("seed"));
-  add_answers(lesson.y, first.task(), lesson.data);
+  add_answers(training.y, first.task(), training.data);
   const Search found =
-      search(lesson.data, tunes ? SearchSpace(methods) : Candidates{.settings = {first}},
-             validation, lesson.run);
+      search(training.data, tunes ? SearchSpace(methods) : Candidates{.settings = {first}},
+             validation, training.run);
   warn_of(call, found.warnings);
-  mxArray* model = tunes ? fit_model(call, lesson, found.settings) : nullptr;
-  call.outputs = {make_search(found, lesson.classes(first.task()), model)};
+  mxArray* model = tunes ? fit_model(call, training, found.settings) : nullptr;
+  call.outputs = {make_search(found, training.classes(first.task()), model)};
 }
 
 Model to_model(const mxArray* bytes) {

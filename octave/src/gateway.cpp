@@ -60,12 +60,11 @@ void serve(std::span<mxArray*> outputs, int wanted_outputs, Arguments given) {
   // The library has threads and fork handlers, so `clear all` must not unload it.
   if (!mexIsLocked()) mexLock();
   // Name=value arrives as "Name", value.
-  std::vector<const mxArray*> plain(given.size());
-  std::ranges::transform(given, plain.begin(), without_strings);
-  const Arguments arguments(plain);
+  std::vector<const mxArray*> arguments(given.size());
+  std::ranges::transform(given, arguments.begin(), plain);
   const bool is_named = !arguments.empty() && is_text(arguments[0]);
   const std::string command = is_named ? to_text(arguments[0], "the command") : "gateway";
-  Call call{arguments.subspan(is_named ? 1 : 0), wanted_outputs};
+  Call call{Arguments(arguments).subspan(is_named ? 1 : 0), wanted_outputs};
   const std::optional<HostMessage> error = attempt(command, call);
 #ifdef TWINPLANE_OCTAVE
   octave_quit();  // It throws Octave's own exception, which must not pass through the library.

@@ -14,8 +14,8 @@ namespace twinplane::mex {
 namespace {
 
 bool same_name(std::string_view a, std::string_view b) {
-  const auto plain = [](char letter) { return letter == '-' ? '_' : letter; };
-  return std::ranges::equal(lower_case(a), lower_case(b), {}, plain, plain);
+  const auto folded = [](char letter) { return letter == '-' ? '_' : letter; };
+  return std::ranges::equal(lower_case(a), lower_case(b), {}, folded, folded);
 }
 
 [[noreturn]] void throw_bad_value(const OptionRow& row, const mxArray* value) {
@@ -79,7 +79,7 @@ CallOptions::CallOptions(Arguments arguments) {
     } else {
       for (int field = 0; field < mxGetNumberOfFields(argument); ++field) {
         given_.emplace_back(mxGetFieldNameByNumber(argument, field),
-                            mxGetFieldByNumber(argument, 0, field));
+                            plain(mxGetFieldByNumber(argument, 0, field)));
       }
     }
   }

@@ -28,10 +28,8 @@ void bind_batches(nb::module_& module) {
     return Accumulator(settings, span_of(summary), landmarks, run);
   };
   const auto add = [](Accumulator& self, const Dataset& batch, const Run& run) {
-    without_gil(run, [&](const RunOptions& options) {
-      self.add(batch, options);
-      return true;
-    });
+    Call call(run);
+    call.release([&] { self.add(batch, call); });
   };
   nb::class_<Accumulator>(module, "Accumulator")
       .def_static("start", released<Settings, Packed, Dataset>(start))

@@ -7,9 +7,7 @@
 namespace twinplane::python {
 namespace {
 
-// OpenMP's limit holds for each Python thread alone, so calls that overlap divide it between them.
 std::atomic<int> calls_in_progress = 0;
-std::atomic<int> threads_in_library = 0;
 std::atomic<bool> python_has_ended = false;
 
 bool is_main_thread() {
@@ -22,30 +20,32 @@ bool is_main_thread() {
   return nb::cast<unsigned long>(main.attr("ident")) == PyThread_get_thread_ident();
 }
 
+/// Counts a call while it lacks the GIL, and keeps it from a Python that has ended.
+struct InProgress {
+  int calls = ++calls_in_progress;
+
+  ~InProgress() {
+    --calls_in_progress;
+    while (python_has_ended) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+};
+
 }  // namespace
 
-InLibrary::InLibrary() { ++threads_in_library; }
-
-InLibrary::~InLibrary() {
-  --threads_in_library;
-  while (python_has_ended) std::this_thread::sleep_for(std::chrono::hours(1));
-}
-
-void InLibrary::stop_all() {
+void stop_calls() {
   constexpr int kMostMilliseconds = 2000;
   python_has_ended = true;
-  for (int waited = 0; threads_in_library > 0 && waited < kMostMilliseconds; ++waited) {
+  for (int waited = 0; calls_in_progress > 0 && waited < kMostMilliseconds; ++waited) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }
 
-Call::Call(const Run& run) {
-  options_.device = parse_device(run.device);
-  const int share = std::max(1, default_threads() / ++calls_in_progress);
-  options_.threads = run.threads > 0 ? run.threads : share;
-  options_.time_limit = run.time_limit;
-  options_.memory = run.memory;
-  options_.spelling = spell;
+Call::Call(const Run& run)
+    : options_{.threads = run.threads,
+               .memory = run.memory,
+               .time_limit = run.time_limit,
+               .spelling = spell,
+               .device = parse_device(run.device)} {
   // Signals reach the main thread only, and a daemon thread that takes the GIL at exit aborts.
   options_.interrupted = [this, sees_signals = is_main_thread()] {
     if (sees_signals) {
@@ -61,7 +61,18 @@ Call::Call(const Run& run) {
   };
 }
 
-Call::~Call() { --calls_in_progress; }
+void Call::release(const std::function<void()>& work) {
+  try {
+    const nb::gil_scoped_release unlocked;
+    const InProgress mark;
+    // OpenMP's limit holds for each Python thread alone, so calls that overlap divide it.
+    if (options_.threads <= 0) options_.threads = std::max(1, default_threads() / mark.calls);
+    work();
+  } catch (...) {
+    if (!raised_) throw;
+  }
+  if (raised_) std::rethrow_exception(raised_);
+}
 
 void Call::in_python(const std::function<void()>& step) {
   const nb::gil_scoped_acquire acquire;
@@ -70,10 +81,6 @@ void Call::in_python(const std::function<void()>& step) {
   } catch (const nb::python_error&) {
     if (!has_raised_.exchange(true)) raised_ = std::current_exception();
   }
-}
-
-void Call::rethrow() const {
-  if (raised_) std::rethrow_exception(raised_);
 }
 
 }  // namespace twinplane::python

@@ -22,15 +22,12 @@ struct Run {
 class Call {
  public:
   explicit Call(const Run& run);
-  ~Call();
-  Call(const Call&) = delete;
-  Call& operator=(const Call&) = delete;
 
   operator const RunOptions&() const { return options_; }
+  /// Runs `work` without the GIL. It throws what a signal handler or a step raised, if any did.
+  void release(const std::function<void()>& work);
   /// Runs `step` with the GIL, on any thread. If it raises, the call ends as if interrupted.
   void in_python(const std::function<void()>& step);
-  /// Throws what a signal handler or a step raised, if any did.
-  void rethrow() const;
 
  private:
   RunOptions options_;
@@ -38,33 +35,16 @@ class Call {
   std::exception_ptr raised_;
 };
 
-/// Marks a thread as being in the library. When Python ends, it stops such threads and waits for
-/// them, since BLAS is about to be torn down. They are daemons, and never go back to Python.
-struct InLibrary {
-  InLibrary();
-  ~InLibrary();
-  InLibrary(const InLibrary&) = delete;
-  InLibrary& operator=(const InLibrary&) = delete;
-
-  static void stop_all();
-};
+/// Stops the calls in progress and waits for them, since Python is about to tear BLAS down. Their
+/// threads are daemons, and never go back to Python.
+void stop_calls();
 
 /// Returns `work(arguments..., call)`, which runs without the GIL.
-template <class Work, class... Arguments>
-auto without_gil(const Run& run, const Work& work, const Arguments&... arguments) {
+auto without_gil(const Run& run, const auto& work, const auto&... arguments) {
   Call call(run);
-  try {
-    auto result = [&] {
-      const nb::gil_scoped_release release;
-      const InLibrary mark;
-      return std::invoke(work, arguments..., call);
-    }();
-    call.rethrow();
-    return result;
-  } catch (...) {
-    call.rethrow();
-    throw;
-  }
+  std::optional<decltype(std::invoke(work, arguments..., call))> result;
+  call.release([&] { result.emplace(std::invoke(work, arguments..., call)); });
+  return std::move(*result);
 }
 
 /// `work`, bound to take `Arguments` and then a `Run`, and to run without the GIL.

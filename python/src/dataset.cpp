@@ -1,4 +1,6 @@
 // Rows, from arrays, frames and files.
+#include <any>
+
 #include "arrays.hpp"
 #include "call.hpp"
 #include "twinplane/arrays.hpp"
@@ -7,48 +9,25 @@
 namespace twinplane::python {
 namespace {
 
-using Dense = nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>;
-using Flat = nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-
-/// `make(elements)`, for an array of either type.
-template <class Narrow, class Wide>
-auto with_elements(const auto& array, const char* refusal, const auto& make) {
-  if (array.dtype() == nb::dtype<Narrow>()) return make(static_cast<const Narrow*>(array.data()));
-  if (array.dtype() == nb::dtype<Wide>()) return make(static_cast<const Wide*>(array.data()));
-  throw DataError(refusal);
+template <class T>
+Dataset view_dense(const nb::ndarray<const T, nb::ndim<2>, nb::device::cpu>& array) {
+  const DenseView<T> view{array.data(), static_cast<Index>(array.shape(0)),
+                          static_cast<Index>(array.shape(1)), array.stride(0), array.stride(1)};
+  return {.x = view, .storage = std::make_shared<std::any>(array)};
 }
 
-MatrixView with_values(const auto& array, const auto& make) {
-  return with_elements<float, double>(array, "X must hold float32 or float64 numbers", make);
-}
-
-IndexView index_view(const Flat& array) {
-  return with_elements<std::int32_t, std::int64_t>(
-      array, "the indices of a sparse X must be int32 or int64",
-      [](IndexView view) { return view; });
-}
-
-Dataset view_dense(const Dense& array) {
-  const auto make = [&]<class T>(const T* values) -> MatrixView {
-    return DenseView<T>{values, static_cast<Index>(array.shape(0)),
-                        static_cast<Index>(array.shape(1)), array.stride(0), array.stride(1)};
-  };
-  return {.x = with_values(array, make), .storage = std::make_shared<Dense>(array)};
-}
-
-Dataset view_csr(const Flat& values, const Flat& columns, const Flat& row_starts, Index width) {
-  const Index rows = static_cast<Index>(row_starts.size()) - 1;
-  const IndexView starts = index_view(row_starts);
+template <class T, class Position>
+Dataset view_csr(const Vector<T>& values, const Vector<Position>& columns,
+                 const Vector<Position>& row_starts, Index width) {
+  const std::span starts = span_of(row_starts);
   // SciPy does not check this, and a row outside the arrays would be a crash.
-  bool sound = rows >= 0 && starts[0] >= 0 &&
-               std::cmp_less_equal(starts[rows], std::min(values.size(), columns.size()));
-  for (Index row = 0; sound && row < rows; ++row) sound = starts[row] <= starts[row + 1];
-  if (!sound) throw DataError("the indptr of the sparse X does not fit its data and indices");
-  const auto make = [&]<class T>(const T* elements) -> MatrixView {
-    return CsrView<T>{elements, index_view(columns), starts, rows, width};
-  };
-  const std::array arrays{values, columns, row_starts};
-  return {.x = with_values(values, make), .storage = std::make_shared<decltype(arrays)>(arrays)};
+  if (starts.empty() || starts.front() < 0 || !std::ranges::is_sorted(starts) ||
+      std::cmp_greater(starts.back(), std::min(values.size(), columns.size()))) {
+    throw DataError("the indptr of the sparse X does not fit its data and indices");
+  }
+  return {
+      .x = CsrView<T>{values.data(), columns.data(), starts.data(), std::ssize(starts) - 1, width},
+      .storage = std::make_shared<std::any>(std::tuple(values, columns, row_starts))};
 }
 
 /// `function(rows, codes)` returns their memberships, or a failure's message.
@@ -165,8 +144,13 @@ void bind_dataset(nb::module_& module) {
         return copy;
       });
   nb::class_<Dataset> dataset(module, "Dataset");
-  dataset.def_static("dense", view_dense)
-      .def_static("csr", view_csr)
+  // An array that suits no overload is converted for the first, which loses nothing.
+  dataset.def_static("dense", view_dense<double>)
+      .def_static("dense", view_dense<float>)
+      .def_static("csr", view_csr<double, std::int64_t>)
+      .def_static("csr", view_csr<double, std::int32_t>)
+      .def_static("csr", view_csr<float, std::int64_t>)
+      .def_static("csr", view_csr<float, std::int32_t>)
       .def_prop_ro("rows", [](const Dataset& self) { return self.x.rows(); })
       .def_prop_ro("is_sparse", [](const Dataset& self) { return self.x.is_sparse(); })
       .def_rw("schema", &Dataset::schema)

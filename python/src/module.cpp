@@ -37,5 +37,5 @@ NB_MODULE(_core, module) {
                           bind_search, bind_study}) {
     bind(module);
   }
-  Py_AtExit(InLibrary::stop_all);
+  Py_AtExit(stop_calls);
 }

@@ -90,8 +90,7 @@ void complete(Study& study, const std::array<std::size_t, 3>& place, nb::handle 
   Evaluation& result = study.parts.at(place[0]).methods.at(place[1]).results.at(place[2]);
   if (nb::try_cast(outcome, result.failure)) return;
   auto& experiment = nb::cast<Experiment&>(outcome);
-  result = without_gil(
-      run, [&](const RunOptions& given) { return experiment.complete(given, "tuning"); });
+  result = without_gil(run, [&](Call& call) { return experiment.complete(call, "tuning"); });
 }
 
 }  // namespace
@@ -111,11 +110,11 @@ void bind_study(nb::module_& module) {
       .def("missing_folds", &Experiment::missing_folds)
       .def("add", &Experiment::add)
       .def("run_fold", [](const Experiment& self, Index fold, const Run& run) {
-        return without_gil(run,
-                           [&](const RunOptions& given) { return self.run_fold(given, fold); });
+        return without_gil(run, [&](Call& call) { return self.run_fold(call, fold); });
       });
   nb::class_<Study>(module, "Study")
       .def(nb::init<std::string, StudyPlan, std::string>())
+      .def_ro("data", &Study::data, nb::rv_policy::copy)
       .def("add_data", &Study::add_data)
       .def("add_part", add_part)
       .def("complete", complete)

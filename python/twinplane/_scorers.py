@@ -55,7 +55,7 @@ SCORERS = {
 }
 METRICS = {scorer: metric for metric, scorer in SCORERS.items()}
 _OF_LABELS = ("accuracy", "balanced_accuracy", "f1_macro", "g_mean")
-_OF_NUMBERS = ("r2", "rmse", "mae")
+OF_NUMBERS = ("r2", "rmse", "mae")
 _MadeScorer = type(SCORERS["g_mean"])
 
 
@@ -93,7 +93,7 @@ def takes_weights(scorer: Any) -> bool:
 def native_metrics(scorers: list[Any], estimator: PlaneEstimator, targets: Any) -> list[str]:
     """The library's names of the scorers, if it computes them all as scikit-learn would."""
     classes = _labels.classes_of(targets).tolist()
-    alike = [*_OF_LABELS] * is_classifier(estimator) + [*_OF_NUMBERS] * is_regressor(estimator)
+    alike = [*_OF_LABELS] * is_classifier(estimator) + [*OF_NUMBERS] * is_regressor(estimator)
     if len(classes) == 2:
         # scikit-learn's positive class for this one is the label 1, wherever that sorts.
         alike += ["auc", "average_precision"] if classes[1] == 1 else ["auc"]

@@ -11,10 +11,11 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils.parallel import delayed
 
 from .. import _arrays, _core, _run, _scorers
+from .._core import Task
 from .._drawing import Figure
 from .._types import Split
-from .data import READING, Rows, open_rows
-from .methods import Method, Plan, listed, named_estimators, run_fold
+from .data import READING, Plan, Rows, add_rows, is_path
+from .methods import Method, listed, named_estimators, run_fold
 
 _Path: TypeAlias = str | os.PathLike[str]
 
@@ -69,12 +70,6 @@ class Study:
         page = self.html.replace("&", "&amp;").replace('"', "&quot;")
         page = page.replace("<nav>", "<nav hidden>")
         return f'<iframe sandbox srcdoc="{page}" style="width:100%;height:80vh;border:0"></iframe>'
-
-
-class _Source(NamedTuple):
-    described: _core.StudyData
-    rows: Rows | None
-    folds: list[Split]
 
 
 class _Part(NamedTuple):
@@ -197,18 +192,16 @@ def compare(
     plan = next(iter(parts.values())).plan
 
     given = _named_data(datasets)
-    inputs = [os.fspath(one) for one in (*given.values(), *results) if _is_path(one)]
+    inputs = [os.fspath(one) for one in (*given.values(), *results) if is_path(one)]
     if export_folds is not None and os.path.realpath(export_folds) in map(os.path.realpath, inputs):
         raise ValueError(f"export_folds would replace {export_folds}; give it another name")
     if output is not None:
         _core.prepare_study_folder(output, inputs)
     shown = ", ".join(f"{name}={value!r}" for name, value in recorded.items())
     command = f"twinplane.compare({list(given)}, {list(named)}, {shown})"
-    study = _core.Study(command, _core.StudyPlan(plan), by)
-    sources = {name: _open(name, one, plan, reading) for name, one in given.items()}
-    for source in sources.values():
-        study.add_data(source.described)
-    if not any(source.rows for source in sources.values()):
+    study = _core.Study(command, checked := _core.StudyPlan(plan), by)
+    sources = {name: add_rows(study, name, one, plan, reading) for name, one in given.items()}
+    if not any(sources.values()):
         raise ValueError("\n".join(["a study needs usable data", *study.failures()]))
     for value, part in parts.items():
         study.add_part(
@@ -216,7 +209,7 @@ def compare(
         )
     if export_folds is not None:
         none = _arrays.view(np.empty((0, 0)))
-        tables = [one.rows.data.view() if one.rows else none for one in sources.values()]
+        tables = [one.data.view() if one else none for one in sources.values()]
         _core.export_folds(export_folds, study, tables)
     for path in results:
         _core.add_outside_results(path, study)
@@ -229,7 +222,8 @@ def compare(
         warnings.warn(message, FitFailedWarning, stacklevel=2)
     for message in study.warnings():
         warnings.warn(message, UserWarning, stacklevel=2)
-    return Study(study, {name: source.folds for name, source in sources.items() if source.rows})
+    views = {name: one.data.view() for name, one in sources.items() if one}
+    return Study(study, {name: _core.study_splits(views[name], checked) for name in views})
 
 
 def _levels(
@@ -269,9 +263,7 @@ def _part(
                 f"{name!r} is no argument of compare, nor a parameter of its estimators"
             )
     # Outside scores alone leave the task to the metric.
-    unnamed = (
-        _core.Task.regress if plan["scoring"] in ("r2", "rmse", "mae") else _core.Task.classify
-    )
+    unnamed = Task.regress if plan["scoring"] in _scorers.OF_NUMBERS else Task.classify
     plan["task"], *others = {method.task for method in methods.values()} or [unnamed]
     if others:
         raise ValueError("a study needs estimators, all of one task: classifiers, or regressors")
@@ -279,10 +271,10 @@ def _part(
     return _Part(plan, methods)
 
 
-def _evaluate(study: _core.Study, at: int, part: _Part, sources: Mapping[str, _Source]) -> None:
+def _evaluate(study: _core.Study, at: int, part: _Part, sources: Mapping[str, Rows | None]) -> None:
     output, n_jobs, verbose = (part.plan[name] for name in ("output", "n_jobs", "verbose"))
     experiments, tasks = [], []
-    for d, (data, (described, rows, _)) in enumerate(sources.items()):
+    for d, (data, rows) in enumerate(sources.items()):
         for m, (name, method) in enumerate(part.methods.items()):
             if rows is None:
                 continue
@@ -293,7 +285,7 @@ def _evaluate(study: _core.Study, at: int, part: _Part, sources: Mapping[str, _S
                 continue
             if output is not None:
                 seconds = part.plan["time_limit"] or 0.0
-                experiment.resume(output, described, seconds, method.identity(rows))
+                experiment.resume(output, study.data[d], seconds, method.identity(rows))
             experiments.append(((at, m, d), experiment, f"{name} on {data}", method))
             # On one machine, the library's own threads share the folds of our estimators.
             if not method.is_ours or _run.has_cluster():
@@ -309,26 +301,9 @@ def _evaluate(study: _core.Study, at: int, part: _Part, sources: Mapping[str, _S
             study.complete(place, experiment, run)
 
 
-def _is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
 def _named_data(datasets: Any) -> dict[str, Any]:
     if isinstance(datasets, Mapping):
         return {str(name): one for name, one in datasets.items()}
-    given = [datasets] if _is_path(datasets) else list(datasets)
-    paths = [os.fspath(one) if _is_path(one) else f"data {at}" for at, one in enumerate(given, 1)]
+    given = [datasets] if is_path(datasets) else list(datasets)
+    paths = [os.fspath(one) if is_path(one) else f"data {at}" for at, one in enumerate(given, 1)]
     return dict(zip(_core.data_names(paths), given))
-
-
-def _open(name: str, source: Any, plan: Plan, reading: Mapping[str, Any]) -> _Source:
-    file, checked = os.fspath(source) if _is_path(source) else "", _core.StudyPlan(plan)
-    try:
-        rows, notes = open_rows(source, plan["task"], reading)
-        described = rows.describe(name, file, checked)
-        described.notes = notes + described.notes
-        return _Source(described, rows, _core.study_splits(rows.data.view(), checked))
-    except (OSError, ValueError) as error:
-        described = _core.StudyData(name, file)
-        described.failure = str(error)
-        return _Source(described, None, [])

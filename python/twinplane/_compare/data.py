@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import joblib
 import numpy as np
@@ -19,6 +19,9 @@ _TEXTS = ("missing", "x")
 _FORMAT = ("header", "delimiter", "decimal", "encoding", "first_index", "sheet", "y", "transpose")
 READING = (*_ONE_COLUMN, *_COLUMNS, *_TEXTS, *_FORMAT)
 
+# The keywords of compare, as they are in one part of a study, and its task.
+Plan: TypeAlias = dict[str, Any]
+
 
 class Rows(NamedTuple):
     given: Any  # The caller's own X; None for a file.
@@ -26,12 +29,9 @@ class Rows(NamedTuple):
     # Why the library cannot take the rows. Their numbers then stand in, to be dealt and scored.
     refusal: str = ""
 
-    def describe(self, name: str, file: str, plan: _core.StudyPlan) -> _core.StudyData:
-        described = _core.describe_study_data(name, file, self.data.view(), plan, _core.Run(0))
-        if self.refusal:
-            described.features = int(np.prod(getattr(self.given, "shape", ())[1:]))
-            described.rows_sha256 = hashlib.sha256(joblib.hash(self).encode()).hexdigest()
-        return described
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
 
 
 def _read_file(path: Any, task: Task, reading: Mapping[str, Any]) -> tuple[Rows, list[str]]:
@@ -52,10 +52,10 @@ def _read_file(path: Any, task: Task, reading: Mapping[str, Any]) -> tuple[Rows,
     return Rows(None, Data(read.copy_rows(), targets, per_row, read.schema)), read.notes
 
 
-def open_rows(source: Any, task: Task, reading: Mapping[str, Any]) -> tuple[Rows, list[str]]:
+def _read(source: Any, task: Task, reading: Mapping[str, Any]) -> tuple[Rows, list[str]]:
     """A file as the command line reads it, or the caller's X and y; and notes on them."""
     reading = {name: value for name, value in reading.items() if value is not None}
-    if isinstance(source, str | os.PathLike):
+    if is_path(source):
         return _read_file(source, task, reading)
     if hasattr(source, "columns"):
         raise ValueError("a frame does not say which column is the label; give (X, y)")
@@ -76,3 +76,23 @@ def open_rows(source: Any, task: Task, reading: Mapping[str, Any]) -> tuple[Rows
         numbers, refusal = np.arange(float(_arrays.count_rows(X)))[:, None], str(error)
     per_row = _data.checked_per_row(numbers.shape[0], **more)
     return Rows(X, Data(numbers, targets, per_row, schema), refusal), notes
+
+
+def add_rows(
+    study: _core.Study, name: str, source: Any, plan: Plan, reading: Mapping[str, Any]
+) -> Rows | None:
+    """Lists a data set in the study, with its failure if it cannot be used."""
+    file, checked = os.fspath(source) if is_path(source) else "", _core.StudyPlan(plan)
+    rows: Rows | None
+    try:
+        rows, notes = _read(source, plan["task"], reading)
+        described = _core.describe_study_data(name, file, rows.data.view(), checked, _core.Run(0))
+        described.notes = notes + described.notes
+        if rows.refusal:
+            described.features = int(np.prod(getattr(rows.given, "shape", ())[1:]))
+            described.rows_sha256 = hashlib.sha256(joblib.hash(rows).encode()).hexdigest()
+    except (OSError, ValueError) as error:
+        described = _core.StudyData(name, file)
+        described.failure, rows = str(error), None
+    study.add_data(described)
+    return rows

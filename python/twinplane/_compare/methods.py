@@ -9,7 +9,7 @@ import types
 import uuid
 import warnings
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
@@ -23,10 +23,7 @@ from sklearn.utils.validation import has_fit_parameter
 from .. import _core, _data, _labels, _methods, _options, _run
 from .._core import Task
 from .._types import Floats, Positions
-from .data import Rows
-
-# The keywords of compare, as they are in one part of a study, and its task.
-Plan: TypeAlias = dict[str, Any]
+from .data import Plan, Rows
 
 
 def listed(value: Any) -> list[Any]:
