@@ -7,6 +7,10 @@
 
 namespace twinplane {
 
+std::vector<double> sample_weights(const Dataset& data, std::span<const Index> rows) {
+  return data.weights.empty() ? std::vector<double>(rows.size(), 1) : pick(data.weights, rows);
+}
+
 std::vector<Index> used_rows(const Dataset& batch, const Settings& settings) {
   const std::vector<std::string>& classes = batch.labels.classes;
   std::vector<char> counts(classes.size());
@@ -26,13 +30,9 @@ RowSummary RowSummary::of(Context& context, const Dataset& batch, const Settings
   require_valid_rows(batch);
   const std::vector<Index> rows = used_rows(batch, settings);
   RowSummary summary{{}, std::vector<Index>(batch.labels.classes.size())};
-  std::vector<double> weights;
-  weights.reserve(rows.size());
-  for (const Index row : rows) {
-    weights.push_back(sample_weight(batch, row));
-    ++summary.class_rows[batch.labels.codes[row]];
-  }
-  summary.stats = measure_columns(context, batch.x, batch.schema, rows, weights);
+  for (const Index row : rows) ++summary.class_rows[batch.labels.codes[row]];
+  summary.stats =
+      measure_columns(context, batch.x, batch.schema, rows, sample_weights(batch, rows));
   return summary;
 }
 

@@ -12,6 +12,8 @@ inline double sample_weight(const Dataset& data, Index row) {
   return data.weights.empty() ? 1 : data.weights[row];
 }
 
+std::vector<double> sample_weights(const Dataset& data, std::span<const Index> rows);
+
 /// The rows of a batch that training uses: those whose sample and class weights are positive.
 std::vector<Index> used_rows(const Dataset& batch, const Settings& settings);
 

@@ -120,12 +120,6 @@ ClassRows TrainingSet::rows_of(std::span<const int> chosen) const {
   return grouped;
 }
 
-ClassRows TrainingSet::rows_by_class() const {
-  std::vector<int> all(classes.count());
-  std::iota(all.begin(), all.end(), 0);
-  return rows_of(all);
-}
-
 std::string_view scaling_of(const Settings& settings) {
   const std::string_view scale = settings.word("scale");
   if (kernel_of(settings).is_precomputed()) return "none";

@@ -61,7 +61,6 @@ struct TrainingSet {
   /// Sample weight × class weight.
   double weight(Index row) const { return sample_weights[row] * classes.weights[labels[row]]; }
   ClassRows rows_of(std::span<const int> chosen) const;
-  ClassRows rows_by_class() const;
 };
 
 /// The option `scale`, which precomputed kernel values are exempt from.

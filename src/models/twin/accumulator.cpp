@@ -9,7 +9,7 @@
 #include "compute/parallel.hpp"
 #include "models/predictor.hpp"
 #include "models/train.hpp"
-#include "models/twin/class_moments.hpp"
+#include "models/twin/job.hpp"
 #include "models/twin/plan.hpp"
 #include "models/twin/solved_planes.hpp"
 #include "twinplane/method_table.hpp"
@@ -18,29 +18,23 @@
 namespace twinplane {
 namespace {
 
-bool has_moments(const Settings& settings) {
-  return is_least_squares(settle_for_batches(settings));
+bool has_moments(const Settings& settings) { return is_least_squares(settle(settings, {})); }
+
+void require_some_rows(const RowSummary& summary) {
+  if (std::ranges::count(summary.class_rows, 0) == std::ssize(summary.class_rows))
+    throw DataError("there are no rows of positive weight to train on");
 }
 
-/// The sizes of the classes that have rows, which are the ones that a fit in memory sees.
-std::vector<Index> present_sizes(const RowSummary& summary) {
-  std::vector<Index> sizes = summary.class_rows;
-  std::erase(sizes, 0);
-  if (sizes.empty()) throw DataError("there are no rows of positive weight to train on");
-  return sizes;
-}
-
-FeatureMap make_map(Context& context, const Kernel& kernel, const Preprocessing& preprocessing,
-                    const Dataset& landmarks) {
+FeatureMap make_map(Context& context, const Settings& settings, const Kernel& kernel,
+                    const Preprocessing& preprocessing, const Dataset& landmarks) {
   if (kernel.row().is_linear()) return FeatureMap(preprocessing.preprocessor.features());
   require_trainable(landmarks);
   std::vector<Index> rows = index_range(0, landmarks.x.rows());
   std::ranges::stable_sort(rows, {}, [&](Index row) { return landmarks.labels.codes[row]; });
-  std::vector<double> weights;
-  for (const Index row : rows) weights.push_back(sample_weight(landmarks, row));
   const ScaledRows x(landmarks.x, preprocessing.preprocessor);
   const bool is_sparse = prefers_sparse(x.cols(), preprocessing.summary.density);
-  return {context, kernel, x.gather(context, rows, is_sparse), weights};
+  return {context, kernel, x.gather(context, rows, is_sparse), sample_weights(landmarks, rows),
+          has_kernel_ridge(settings)};
 }
 
 }  // namespace
@@ -68,17 +62,14 @@ void require_streamable(const Settings& settings) {
 
 Index streamed_landmark_count(const Settings& settings, const RowSummary& summary) {
   if (kernel_row(settings).is_linear()) return 0;
-  return landmark_count(settings, present_sizes(summary));
+  require_some_rows(summary);
+  return landmark_count(settings, summary.class_rows);
 }
 
 LandmarkPicker::LandmarkPicker(const Settings& settings, const RowSummary& summary, Index count)
     : settings_(settings) {
-  auto chosen = choose_landmarks(present_sizes(summary), count,
-                                 static_cast<std::uint64_t>(settings.number("seed")));
-  auto next = chosen.begin();
-  for (const Index rows : summary.class_rows) {
-    chosen_.push_back(rows > 0 ? std::move(*next++) : std::vector<Index>());
-  }
+  require_some_rows(summary);
+  chosen_ = choose_landmarks(summary.class_rows, count, settings);
 }
 
 std::vector<Index> LandmarkPicker::pick(const Dataset& batch,
@@ -101,45 +92,32 @@ struct TwinAccumulator::Plan {
   FeatureMap map;
 };
 
-struct TwinAccumulator::Solution {
-  TrainedClasses classes;
-  TwinLayout layout{};
-  PlaneList list{};
-  std::vector<SolvedPlane> planes{};  // Empty with fewer than two classes.
-};
-
-struct SolvedCandidates::State {
-  std::shared_ptr<const TwinAccumulator::Plan> plan;
-  std::vector<int> trained_classes;
-  std::vector<Rule> rules;
-  std::vector<std::vector<Index>> slots;
-  Planes planes;
-  std::optional<Predictor> predictor;
-};
-
-TwinAccumulator::TwinAccumulator(Context& context, const Settings& settings,
-                                 const RowSummary& summary, const Dataset& landmarks)
-    : moments_(landmarks.labels.classes.size()), class_rows_(moments_.size()) {
+TwinAccumulator::Plan TwinAccumulator::make_plan(Context& context, const Settings& settings,
+                                                 const RowSummary& summary,
+                                                 const Dataset& landmarks) {
   require_streamable(settings);
-  present_sizes(summary);
-  Preprocessing preprocessing =
+  require_some_rows(summary);
+  const Preprocessing preprocessing =
       learn_preprocessing(summary.stats, landmarks.schema, scaling_of(settings));
   const Kernel kernel = resolve_kernel(settings, preprocessing.summary);
   const bool linear = kernel.row().is_linear();
   NumberReader::require(linear || landmarks.x.cols() == preprocessing.preprocessor.inputs);
   const double size = linear ? preprocessing.preprocessor.features() : landmarks.x.rows();
-  context.require_memory(8 * size * size * (moments_.size() + 2),
-                         fmt::format("summing {} classes over {} {}", moments_.size(), size,
+  const Labels& labels = landmarks.labels;
+  context.require_memory(8 * size * size * (labels.classes.size() + 2),
+                         fmt::format("summing {} classes over {} {}", labels.classes.size(), size,
                                      linear ? "features" : "landmarks"),
                          linear ? "use fewer columns, or landmarks" : "use fewer landmarks");
-  FeatureMap map = make_map(context, kernel, preprocessing, landmarks);
-  if (!linear && has_kernel_ridge(settings)) map.keep_metric(context);
-  plan_ = std::make_shared<const Plan>(Plan{settings,
-                                            landmarks.schema,
-                                            {landmarks.labels.classes, landmarks.labels.kind, {}},
-                                            std::move(preprocessing.preprocessor),
-                                            std::move(map)});
+  return {settings,
+          landmarks.schema,
+          {labels.classes, labels.kind, {}},
+          preprocessing.preprocessor,
+          make_map(context, settings, kernel, preprocessing, landmarks)};
 }
+
+TwinAccumulator::TwinAccumulator(Context& context, const Settings& settings,
+                                 const RowSummary& summary, const Dataset& landmarks)
+    : TwinAccumulator(std::make_shared<Plan>(make_plan(context, settings, summary, landmarks))) {}
 
 void TwinAccumulator::add(Context& context, const Dataset& batch) {
   if (batch.x.cols() != plan_->preprocessor.inputs ||
@@ -153,10 +131,7 @@ void TwinAccumulator::add(Context& context, const Dataset& batch) {
   // Summed apart, so that an interruption leaves no part of the batch behind.
   TwinAccumulator alone(plan_);
   alone.add(context, batch, used_rows(batch, plan_->settings));
-  for (std::size_t k = 0; k < moments_.size(); ++k) {
-    moments_[k].merge(std::move(alone.moments_[k]));
-    class_rows_[k] += alone.class_rows_[k];
-  }
+  merge(std::move(alone));
 }
 
 TwinAccumulator::TwinAccumulator(std::shared_ptr<const Plan> plan)
@@ -166,20 +141,16 @@ TwinAccumulator::TwinAccumulator(std::shared_ptr<const Plan> plan)
 
 void TwinAccumulator::add(Context& context, const Dataset& batch, std::span<const Index> rows) {
   std::vector<std::vector<Index>> by_class(moments_.size());
-  std::vector<double> weights;
-  weights.reserve(rows.size());
-  for (const Index row : rows) {
-    by_class[batch.labels.codes[row]].push_back(std::ssize(weights));
-    weights.push_back(sample_weight(batch, row));
-  }
+  for (Index at = 0; at < std::ssize(rows); ++at)
+    by_class[batch.labels.codes[rows[at]]].push_back(at);
   const ScaledRows x(batch.x, {rows.begin(), rows.end()}, plan_->preprocessor);
-  accumulate_moments(context, plan_->map, x, by_class, weights, moments_);
+  plan_->map.add_moments(context, x, sample_weights(batch, rows), by_class, moments_);
   for (std::size_t k = 0; k < by_class.size(); ++k) class_rows_[k] += std::ssize(by_class[k]);
 }
 
-void TwinAccumulator::merge(const TwinAccumulator& other) {
+void TwinAccumulator::merge(TwinAccumulator other) {
   for (std::size_t k = 0; k < moments_.size(); ++k) {
-    moments_[k].merge(other.moments_[k]);
+    moments_[k].merge(std::move(other.moments_[k]));
     class_rows_[k] += other.class_rows_[k];
   }
 }
@@ -216,81 +187,65 @@ void TwinAccumulator::merge(std::span<const double> packed) {
   NumberReader::require(reader.done());
 }
 
-TwinAccumulator::Solution TwinAccumulator::solve_planes(Context& context,
-                                                        std::span<const Settings> candidates,
-                                                        bool certifies) const {
+TrainedClasses TwinAccumulator::weigh(const Settings& settings) const {
   std::vector<double> totals;
   for (const Moments& moments : moments_) totals.push_back(moments.weight);
-  Solution solution{weigh_classes(plan_->labels.classes, totals, candidates[0])};
-  const TrainedClasses& classes = solution.classes;
-  if (classes.count() < 2) return solution;
-  solution.layout = make_layout(candidates[0], classes.count());
-  const PlaneList& list = solution.list = PlaneList(solution.layout, classes, candidates);
-  solution.planes.resize(list.size());
+  return weigh_classes(plan_->labels.classes, totals, settings);
+}
+
+Planes TwinAccumulator::solve_planes(Context& context, PlaneList& list, bool certifies) const {
+  const FeatureMap& map = plan_->map;
   const auto solve_problem = [&](Index at, int /*worker*/) {
-    const TwinProblem& problem = solution.layout.problems[at];
-    std::vector<int> positions;
-    for (const int k : problem.classes) positions.push_back(classes.positions[k]);
-    std::ranges::move(solve_squared(context, select_groups(context, moments_, positions),
-                                    class_weights_of(problem, classes),
-                                    plan_->map.penalty(has_kernel_ridge(plan_->settings)),
-                                    list.specs[at], {certifies}),
-                      solution.planes.begin() + list.first_slots[at]);
+    const TwinProblem& problem = list.layout.problems[at];
+    solve_squared(context, {context, moments_, problem.pick(list.classes.positions)},
+                  problem.pick(list.classes.weights), map.penalty(plan_->settings),
+                  as_least_squares(list.specs[at], list.planes_of(at), {certifies}));
   };
-  const double square = 8.0 * plan_->map.size() * plan_->map.size();
   parallel_for(context, std::ssize(list.specs), solve_problem,
-               workers_that_fit(context, square * (moments_.size() + 8)));
-  if (list.needs_norms) measure_norms(context, plan_->map, solution.planes);
-  return solution;
+               workers_that_fit(context, 8.0 * map.size() * map.size() * (moments_.size() + 8)));
+  list.finish(context, map, list.planes);
+  return stack_planes(context, map, list.planes);
 }
 
 Model TwinAccumulator::model(Context& context, const Settings& settings) const {
-  Solution solution = solve_planes(context, {&settings, 1}, true);
-  require_two_classes(solution.classes);
-  Fit fit = describe_twin(solution.layout, settings, solution.classes, solution.planes);
-  fit.planes = stack_planes(context, plan_->map, solution.planes);
+  const TrainedClasses classes = weigh(settings);
+  require_two_classes(classes);
+  const TwinLayout layout = make_layout(settings, classes.count());
+  PlaneList list(layout, classes, {&settings, 1});
+  Planes planes = solve_planes(context, list, true);
+  Fit fit = list.describe();
+  fit.planes = std::move(planes);
   if (!plan_->map.is_linear()) fit.report.choices.emplace_back("landmarks", plan_->map.size());
   fit.report.plan = {{"solver", "moments"}, {"precision", "double"}};
-  return Model(assemble_model(settle_for_batches(settings), plan_->schema, plan_->labels,
-                              class_rows_, solution.classes, plan_->preprocessor, std::move(fit)));
+  return Model(assemble_model(settle(settings, {}), plan_->schema, plan_->labels, class_rows_,
+                              classes, plan_->preprocessor, std::move(fit)));
 }
 
 SolvedCandidates TwinAccumulator::solve(Context& context,
                                         std::span<const Settings> candidates) const {
-  Solution solution = solve_planes(context, candidates, false);
-  auto state = std::make_shared<SolvedCandidates::State>();
-  state->plan = plan_;
-  state->trained_classes = solution.classes.positions;
-  if (solution.classes.count() == 0)
-    throw DataError("a fold leaves no rows to train on; use fewer folds");
-  state->rules.assign(candidates.size(), {.classes = 1});
-  if (!solution.planes.empty()) {
-    state->slots = std::move(solution.list.slots);
-    for (std::size_t at = 0; at < candidates.size(); ++at) {
-      state->rules[at] =
-          make_rule(solution.layout, candidates[at], norms_of(solution.planes, state->slots[at]));
-    }
-    state->planes = stack_planes(context, plan_->map, solution.planes);
-    state->predictor.emplace(context, state->planes);
+  const TrainedClasses classes = weigh(candidates[0]);
+  if (classes.count() == 0) throw DataError("a fold leaves no rows to train on; use fewer folds");
+  // A lone class needs no planes.
+  std::vector<Rule> rules(candidates.size(), {.classes = 1});
+  std::vector<std::vector<Index>> chosen(candidates.size());
+  const auto planes = std::make_shared<Planes>();
+  if (classes.count() > 1) {
+    const TwinLayout layout = make_layout(candidates[0], classes.count());
+    PlaneList list(layout, classes, candidates);
+    *planes = solve_planes(context, list, false);
+    for (Index at = 0; at < std::ssize(rules); ++at) rules[at] = list.rule_of(at);
+    chosen = std::move(list.chosen);
   }
-  SolvedCandidates solved;
-  solved.state_ = std::move(state);
-  return solved;
-}
-
-std::span<const int> SolvedCandidates::trained_classes() const { return state_->trained_classes; }
-
-void SolvedCandidates::evaluate(Context& context, const MatrixView& x, std::span<const Index> rows,
-                                const Visitor& visit) const {
-  const State& state = *state_;
-  Matrix values(std::ssize(rows), 0);
-  if (state.predictor) {
-    const ScaledRows scaled(x, {rows.begin(), rows.end()}, state.plan->preprocessor);
-    values = state.predictor->plane_values(context, scaled, index_range(0, scaled.rows()));
-  }
-  for (Index at = 0; at < std::ssize(state.rules); ++at) {
-    visit(at, state.rules[at], state.predictor ? values_of(values, state.slots[at], 1) : values);
-  }
+  const auto predictor = std::make_shared<Predictor>(context, *planes);
+  return {classes.positions,
+          [plan = plan_, planes, predictor, rules, chosen](
+              Context& later, const MatrixView& x, std::span<const Index> rows, const auto& visit) {
+            const ScaledRows scaled(x, {rows.begin(), rows.end()}, plan->preprocessor);
+            const Matrix all =
+                predictor->plane_values(later, scaled, index_range(0, scaled.rows()));
+            for (Index at = 0; at < std::ssize(rules); ++at)
+              visit(at, rules[at], pick_columns(all, chosen[at]));
+          }};
 }
 
 }  // namespace twinplane

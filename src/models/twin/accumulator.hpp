@@ -5,20 +5,17 @@
 #include <span>
 #include <vector>
 
+#include "models/planes.hpp"
 #include "models/row_summary.hpp"
+#include "models/training_set.hpp"
 #include "solvers/least_squares/moments.hpp"
 #include "tasks/classify/rule.hpp"
+#include "twinplane/batches.hpp"
 
-// Training the squared-loss twin SVM on rows that are never all in memory. `partial_fit`, files
-// read in passes and clusters take the same steps:
-//
-//   1. merge the `RowSummary` of each batch;
-//   2. with a kernel, collect the rows that `LandmarkPicker` names;
-//   3. `add` each batch to a `TwinAccumulator`, and merge those of different workers.
+// The steps of twinplane/batches.hpp, which `partial_fit`, files read in passes and clusters share.
 namespace twinplane {
 
-/// Throws `OptionError`, naming the methods that can, unless this one can be trained in batches.
-void require_streamable(const Settings& settings);
+struct PlaneList;
 
 /// The landmarks that `settings` ask for when rows come in batches; 0 for the linear kernel.
 Index streamed_landmark_count(const Settings& settings, const RowSummary& summary);
@@ -38,20 +35,15 @@ class LandmarkPicker {
 };
 
 /// Many settings, solved from one accumulator, ready to score rows.
-class SolvedCandidates {
- public:
-  /// Takes a candidate's position, its rule, and rows × planes.
-  using Visitor = std::function<void(Index, const Rule&, const Matrix&)>;
+struct SolvedCandidates {
+  std::vector<int> classes;
+  /// Takes rows of a matrix, and visits each candidate once with its position, its rule, and
+  /// rows × planes. Memory grows with the rows times the distinct planes.
+  std::function<void(Context&, const MatrixView&, std::span<const Index>,
+                     const std::function<void(Index, const Rule&, const Matrix&)>&)>
+      evaluate;
 
-  std::span<const int> trained_classes() const;
-  /// Visits each candidate once. Memory grows with the rows times the distinct planes.
-  void evaluate(Context& context, const MatrixView& x, std::span<const Index> rows,
-                const Visitor& visit) const;
-
- private:
-  friend class TwinAccumulator;
-  struct State;
-  std::shared_ptr<const State> state_;
+  std::span<const int> trained_classes() const { return classes; }
 };
 
 /// Per-class moments under a fixed scaler, kernel and landmarks. Copies share those.
@@ -67,7 +59,7 @@ class TwinAccumulator {
   /// Adds some used rows of a batch that has been checked.
   void add(Context& context, const Dataset& batch, std::span<const Index> rows);
   /// `other` must have been made from the same settings, summary and landmarks.
-  void merge(const TwinAccumulator& other);
+  void merge(TwinAccumulator other);
 
   /// What has been added, as plain numbers, for `merge` in another process or at a later time.
   std::vector<double> pack() const;
@@ -84,11 +76,11 @@ class TwinAccumulator {
 
  private:
   struct Plan;
-  struct Solution;
-  friend class SolvedCandidates;
   explicit TwinAccumulator(std::shared_ptr<const Plan> plan);
-  Solution solve_planes(Context& context, std::span<const Settings> candidates,
-                        bool certifies) const;
+  static Plan make_plan(Context& context, const Settings& settings, const RowSummary& summary,
+                        const Dataset& landmarks);
+  TrainedClasses weigh(const Settings& settings) const;
+  Planes solve_planes(Context& context, PlaneList& list, bool certifies) const;
 
   std::shared_ptr<const Plan> plan_;
   std::vector<Moments> moments_;

@@ -3,7 +3,8 @@
 #include <map>
 
 #include "models/svm/dual_job.hpp"
-#include "models/twin/fitter.hpp"
+#include "models/twin/job.hpp"
+#include "models/twin/plan.hpp"
 
 namespace twinplane {
 namespace {
@@ -38,7 +39,8 @@ DualJob make_job(const TwinSetup& setup, std::span<const ClassOptions> steps) {
     const ClassRows rows = setup.set.rows_of(problem.classes);
     DualProblem dual;
     // Both planes of a pair list its rows in one order.
-    for (const bool near : {spec.roles[0].near, !spec.roles[0].near}) {
+    const bool starts_near = setup.layout.classes > 1 && spec.is_near(0);
+    for (const bool near : {starts_near, !starts_near}) {
       DualTerm& term = dual.terms.emplace_back(setup.term(rows, spec, near));
       term.rows = pick(rows.rows, term.rows);
       for (double& cost : term.costs) cost /= spec.theta;

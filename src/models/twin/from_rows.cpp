@@ -35,7 +35,7 @@ class ProblemRows {
                            "holding the rows of a plane", "use fewer landmarks or columns");
     Matrix phi(count, job.map.size());
     job.map.compute(context, set.x, own_.rows, phi);
-    if (const Matrix* metric = job.penalty().metric) {
+    if (const Matrix* metric = job.map.penalty(setup_.settings).metric) {
       metric_factor_ = *metric;
       factor_with_retries(context, metric_factor_, 0);
       linalg::solve_triangular(context, metric_factor_, linalg::Op::plain, phi);
@@ -78,13 +78,14 @@ class ProblemRows {
   DualTerm far_term(const PlaneSpec& spec) const { return setup_.term(own_, spec, false); }
 
   SolvedPlane to_plane(const PlaneSpec& spec, PlaneSolution solution) const {
-    SolvedPlane plane({std::move(solution.weights), solution.bias, std::move(solution.report),
-                       solution.ridge_raised});
+    SolvedPlane plane{std::move(solution.weights), solution.bias, std::move(solution.report),
+                      solution.ridge_raised};
+    std::vector<double>& w = plane.weights;
     plane.columns = columns_;
-    if (metric_factor_.size() > 0 || columns_)
-      plane.norm = std::sqrt(linalg::dot(plane.weights.row(0), plane.weights.row(0)));
+    if (metric_factor_.size() > 0 || columns_) plane.norm = std::sqrt(linalg::dot(w, w));
     if (metric_factor_.size() > 0)
-      linalg::solve_triangular(metric_factor_, linalg::Op::transposed, plane.weights);
+      linalg::solve_triangular(metric_factor_, linalg::Op::transposed,
+                               {w.data(), 1, std::ssize(w)});
     if (solution.alphas.empty()) return plane;
     const DualTerm far = far_term(spec);
     for (std::size_t i = 0; i < far.rows.size(); ++i) {
@@ -115,9 +116,10 @@ class ProblemRows {
   Matrix gram_;  // Empty unless rows are few and wide.
 };
 
-/// Solves one plane at one theta for each C, from the answer to the last.
+/// Solves one plane at one theta for each C, from the answer to the last. `path` is among the
+/// job's.
 void solve_path(Context& context, const TwinJob& job, const ProblemRows& rows,
-                std::span<const PlaneSpec> path, std::span<SolvedPlane> planes) {
+                std::span<const PlaneSpec> path) {
   const Settings& settings = job.setup.settings;
   std::optional<double> sor_omega;
   if (settings.word("solver") == "sor") sor_omega = settings.number("omega");
@@ -132,7 +134,7 @@ void solve_path(Context& context, const TwinJob& job, const ProblemRows& rows,
   std::vector<PlaneSolution> solutions =
       PlaneSolver(context, rows.make_problem(path[0], {}), sor_omega).solve_path(requests);
   for (std::size_t at = 0; at < path.size(); ++at) {
-    planes[at] = find_directions(context, job, [&](const std::vector<Deflation>& deflations) {
+    job.find_directions(context, &path[at] - job.specs.data(), [&](const auto& deflations) {
       PlaneSolution solution =
           deflations.empty()
               ? std::move(solutions[at])
@@ -150,56 +152,52 @@ std::optional<double> sum_of_mirror_images(const TwinJob& job) {
   const TwinSetup& setup = job.setup;
   if (job.specs.size() != 2 || job.problem.classes.size() != 2 || !setup.losses.are_quadratic() ||
       setup.settings.family() != Family::twin || !has_kernel_ridge(setup.settings) ||
-      !setup.are_rows_alike() || job.specs[0].theta != job.specs[1].theta) {
+      !setup.are_rows_alike()) {
     return std::nullopt;
   }
-  const std::vector<ClassRole>& one = job.specs[0].roles;
-  const std::vector<ClassRole>& other = job.specs[1].roles;
-  const double sum = one[0].target + other[0].target;
-  const bool mirrors = one[0].factor == other[0].factor && one[1].factor == other[1].factor &&
-                       one[1].target + other[1].target == sum;
+  const PlaneSpec& one = job.specs[0];
+  const PlaneSpec& other = job.specs[1];
+  const double sum = one.targets[0] + other.targets[0];
+  const bool mirrors = one.theta == other.theta && one.factors == other.factors &&
+                       one.targets[1] + other.targets[1] == sum;
   return mirrors ? std::optional(sum) : std::nullopt;
 }
 
-/// Where each run of the same plane and theta starts, then their total.
-std::vector<Index> path_starts(std::span<const PlaneSpec> specs) {
-  std::vector<Index> starts{0};
-  for (Index at = 1; at < std::ssize(specs); ++at) {
-    if (specs[at].plane != specs[at - 1].plane || specs[at].theta != specs[at - 1].theta) {
-      starts.push_back(at);
-    }
+/// The runs of the same plane and theta.
+std::vector<std::span<const PlaneSpec>> split_into_paths(std::span<const PlaneSpec> specs) {
+  std::vector<std::span<const PlaneSpec>> paths;
+  for (auto first = specs.begin(); first != specs.end(); first += std::ssize(paths.back())) {
+    paths.emplace_back(first, std::find_if(first, specs.end(), [&](const PlaneSpec& spec) {
+                         return spec.plane != first->plane || spec.theta != first->theta;
+                       }));
   }
-  starts.push_back(std::ssize(specs));
-  return starts;
+  return paths;
 }
 
 }  // namespace
 
-std::vector<SolvedPlane> solve_from_rows(Context& context, const TwinJob& job) {
+void solve_from_rows(Context& context, const TwinJob& job) {
   const ProblemRows rows(context, job);
   const std::optional<double> mirror_sum = sum_of_mirror_images(job);
-  const std::vector<Index> starts = path_starts(mirror_sum ? job.specs.first(1) : job.specs);
-  std::vector<SolvedPlane> planes(job.specs.size());
-  Stage stage(context, "fitting", static_cast<double>(planes.size()));
+  const auto paths = split_into_paths(mirror_sum ? job.specs.first(1) : job.specs);
+  Stage stage(context, "fitting", static_cast<double>(job.specs.size()));
   const auto solve = [&](Index at, int /*worker*/) {
-    if (job.is_overdue(context)) return;
-    const auto path = job.specs.subspan(starts[at], starts[at + 1] - starts[at]);
+    if (job.options.is_overdue(context)) return;
+    const PlaneSpec& spec = paths[at][0];
     if (job.setup.settings.family() == Family::gep) {
-      planes[starts[at]] = SolvedPlane(
-          solve_proximal(context, rows.make_problem(path[0], {}), rows.far_term(path[0]).costs));
+      job.planes[&spec - job.specs.data()] =
+          solve_proximal(context, rows.make_problem(spec, {}), rows.far_term(spec).costs);
     } else {
-      solve_path(context, job, rows, path, std::span(planes).subspan(starts[at]));
+      solve_path(context, job, rows, paths[at]);
     }
-    stage.advance(static_cast<double>(path.size()));
+    stage.advance(static_cast<double>(paths[at].size()));
   };
-  parallel_for(context, std::ssize(starts) - 1, solve,
+  parallel_for(context, std::ssize(paths), solve,
                workers_that_fit(context, rows.bytes_for_one_plane()));
-  if (mirror_sum && planes[0].is_solved()) {
-    planes[1] = planes[0];
-    for (double& weight : planes[1].weights.row(0)) weight = -weight;
-    planes[1].bias[0] = *mirror_sum - planes[0].bias[0];
-  }
-  return planes;
+  if (!mirror_sum) return;
+  SolvedPlane& image = job.planes[1] = job.planes[0];
+  for (double& weight : image.weights) weight = -weight;
+  image.bias = *mirror_sum - image.bias;
 }
 
 }  // namespace twinplane

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace twinplane {
 
@@ -53,16 +54,15 @@ PlaneSpec specify_plane(const TwinLayout& layout, const TwinProblem& problem, in
   const Contest& contest = problem.planes[position].contest;
   const int owner = contest.positive;
   const double cost = options.costs[owner];
-  PlaneSpec spec{position, options.thetas[owner], {}};
-  if (layout.classes == 1) return {position, spec.theta, {{false, cost, options.epsilon}}};
+  PlaneSpec spec{position, options.thetas[owner]};
+  if (layout.classes == 1) return {position, spec.theta, {cost}, {options.epsilon}};
   for (const int k : problem.classes) {
     const bool near = (k == owner) != (layout.multiclass == Multiclass::avo);
-    ClassRole role = near ? ClassRole{true, 1, 0}
-                     : contest.side(k) != 0
-                         ? ClassRole{false, cost, options.targets[owner]}
-                         : ClassRole{false, options.rest_cost.value_or(cost), 1 - options.epsilon};
-    role.factor *= classes.weights[k];
-    spec.roles.push_back(role);
+    const bool is_rest = contest.side(k) == 0;
+    spec.factors.push_back(classes.weights[k] * (near      ? 1
+                                                 : is_rest ? options.rest_cost.value_or(cost)
+                                                           : cost));
+    spec.targets.push_back(near ? 0 : is_rest ? 1 - options.epsilon : options.targets[owner]);
   }
   return spec;
 }

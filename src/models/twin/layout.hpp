@@ -21,6 +21,12 @@ struct TwinPlane {
 struct TwinProblem {
   std::vector<int> classes;  ///< Ascending.
   std::vector<TwinPlane> planes;
+
+  /// Its own classes' entries, out of one for each class.
+  template <class T>
+  std::vector<T> pick(const std::vector<T>& by_class) const {
+    return twinplane::pick(by_class, std::vector<Index>(classes.begin(), classes.end()));
+  }
 };
 
 /// The one group of a regression has two planes, the lower and the upper.
@@ -33,21 +39,16 @@ struct TwinLayout {
 
 TwinLayout make_layout(const Settings& settings, int classes);
 
-/// What the rows of one class are to a plane.
-struct ClassRole {
-  bool near = false;
-  double factor = 1;  ///< Multiplies the sample weights: the class weight, times C if far.
-  double target = 0;  ///< In a regression, ε.
-
-  auto operator<=>(const ClassRole&) const = default;
-};
-
 /// One plane at one setting. Sorted, those of a plane come by theta, then by rising C.
 struct PlaneSpec {
   int plane = 0;  ///< Its position in the problem.
   double theta = 1;
-  std::vector<ClassRole> roles;  ///< One for each class of the problem.
+  /// What the sample weights of each class of the problem are multiplied by: the class weight,
+  /// times C if the class is far.
+  std::vector<double> factors{};
+  std::vector<double> targets{};  ///< In a regression, ε.
 
+  bool is_near(Index k) const { return targets[k] == 0; }
   auto operator<=>(const PlaneSpec&) const = default;
 };
 

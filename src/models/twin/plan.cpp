@@ -7,7 +7,7 @@
 
 #include "compute/message.hpp"
 #include "models/svm/dual_job.hpp"
-#include "models/twin/fitter.hpp"
+#include "models/twin/job.hpp"
 #include "solvers/plane/plan.hpp"
 #include "twinplane/method_table.hpp"
 
@@ -95,150 +95,88 @@ bool prefers_tube(const Settings& settings, std::vector<Index> sizes,
          (probe && probe() * pairs < std::max(by_landmarks, kMostTubeOperations));
 }
 
-Settings settle_to(const Settings& settings, bool tube) {
-  if (!settings.has("near_loss")) return settings;
-  Settings settled = with_automatic_losses(settings, tube);
-  if (!has_kernel_ridge(settled) && !losses_of(settled).near.is_quadratic()) {
-    throw OptionError(message("{} needs {}",
-                              option("near_loss", settled.get("near_loss").to_string()),
-                              option("ridge", "kernel")));
-  }
-  return settled;
+/// Whether the moments of the features are quicker than iterating over the rows.
+bool are_narrow(const TrainingSet& set) {
+  const Index features = set.x.cols();
+  return features <= kMostNarrowFeatures ||
+         (features <= kMostMomentFeatures && set.rows() >= features &&
+          set.summary().density >= kLeastMomentDensity);
 }
 
-class Planner {
- public:
-  Planner(const Context* context, const TwinSetup& setup, bool is_sweep)
-      : context_(context),
-        setup_(setup),
-        settings_(setup.settings),
-        sizes_(class_sizes_of(setup.set)),
-        is_sweep_(is_sweep) {
-    for (const TwinProblem& problem : setup.layout.problems)
-      plan_.rows = std::max(plan_.rows, static_cast<Index>(rows_of(problem, sizes_)));
-  }
+bool has_dual_problem(const TwinSetup& setup) {
+  const Settings& settings = setup.settings;
+  const bool by_sor = settings.word("solver") == "sor" && setup.losses.far.has_corners();
+  return has_kernel_ridge(settings) && !setup.losses.far.is_rounded() && !by_sor &&
+         std::ranges::min(read_class_options(settings, setup.set.classes).thetas) > 0;
+}
 
-  TwinPlan make() {
-    choose_basis();
-    choose_solver();
-    measure();
-    if (!fits() && plan_.solver == TwinSolver::kernel && applies(TwinSolver::dual)) {
-      plan_.solver = TwinSolver::dual;
-      measure();
-    }
-    while (!fits() && plan_.basis == TwinBasis::landmarks && plan_.size > kFewestLandmarks &&
-           settings_.word("landmarks") == "auto") {
-      plan_.size = std::max(kFewestLandmarks, plan_.size * 7 / 8);
-      plan_.landmarks_were_cut = true;
-      measure();
-    }
-    return plan_;
+bool applies(TwinSolver solver, const TwinSetup& setup, const TwinPlan& plan) {
+  switch (solver) {
+    case TwinSolver::moments:
+      return setup.losses.are_quadratic() && setup.are_rows_alike();
+    case TwinSolver::kernel:
+      return setup.losses.are_quadratic() && has_kernel_ridge(setup.settings) &&
+             plan.basis == TwinBasis::own_rows &&
+             (setup.are_rows_alike() || plan.rows <= kMostExactRows);
+    case TwinSolver::dual:
+      return plan.basis != TwinBasis::landmarks && has_dual_problem(setup);
+    case TwinSolver::rows:
+      break;
   }
+  return true;
+}
 
- private:
-  void choose_basis() {
-    // A tube leaves most rows out of the planes, so its exact problem is the quicker at any size.
-    const bool suits_smo =
-        !setup_.losses.near.is_quadratic() ||
-        (!applies(TwinSolver::moments) &&
-         std::pow(plan_.rows, 2) * operations_per_kernel(setup_.set) <= kMostDenseDual);
-    const bool stays_exact = plan_.rows <= kMostExactRows || (suits_smo && has_dual_problem());
-    if (kernel_row(settings_).is_linear()) {
-      plan_.basis = TwinBasis::features;
-      plan_.size = setup_.set.x.cols();
-    } else if (settings_.word("landmarks") == "all" ||
-               (settings_.word("landmarks") == "auto" && stays_exact)) {
-      plan_.basis = TwinBasis::own_rows;
-      plan_.size = plan_.rows;
-    } else {
-      plan_.basis = TwinBasis::landmarks;
-      plan_.size = landmark_count(settings_, sizes_);
-    }
+TwinPlan choose_basis(const TwinSetup& setup) {
+  Index rows = 0;
+  for (const TwinProblem& problem : setup.layout.problems)
+    rows = std::max(rows, static_cast<Index>(rows_of(problem, setup.sizes)));
+  if (kernel_row(setup.settings).is_linear())
+    return {TwinBasis::features, rows, setup.set.x.cols()};
+  // A tube leaves most rows out of the planes, so its exact problem is the quicker at any size.
+  const bool suits_smo = !setup.losses.near.is_quadratic() ||
+                         (!applies(TwinSolver::moments, setup, {}) &&
+                          std::pow(rows, 2) * operations_per_kernel(setup.set) <= kMostDenseDual);
+  const bool stays_exact = rows <= kMostExactRows || (suits_smo && has_dual_problem(setup));
+  const std::string_view asked = setup.settings.word("landmarks");
+  if (asked == "all" || (asked == "auto" && stays_exact)) return {TwinBasis::own_rows, rows, rows};
+  return {TwinBasis::landmarks, rows, landmark_count(setup.settings, setup.sizes)};
+}
+
+TwinSolver choose_solver(const TwinSetup& setup, const TwinPlan& plan, std::string_view forced) {
+  using enum TwinSolver;
+  const auto can = [&](TwinSolver solver) { return applies(solver, setup, plan); };
+  for (const TwinSolver solver : {moments, kernel, dual, rows}) {
+    if (forced == name_of(solver) && can(solver)) return solver;
   }
+  if (plan.basis != TwinBasis::features)
+    return can(kernel) ? kernel : can(moments) ? moments : can(dual) ? dual : rows;
+  return can(moments) && are_narrow(setup.set) ? moments : rows;
+}
 
-  void choose_solver() {
-    using enum TwinSolver;
-    const bool is_linear = plan_.basis == TwinBasis::features;
-    const bool is_narrow = !is_linear || plan_.size <= kMostNarrowFeatures ||
-                           (plan_.size <= kMostMomentFeatures && setup_.set.rows() >= plan_.size &&
-                            setup_.set.summary().density >= kLeastMomentDensity);
-    plan_.solver = applies(kernel)                 ? kernel
-                   : applies(moments) && is_narrow ? moments
-                   : applies(dual) && !is_linear   ? dual
-                                                   : rows;
-    for (const TwinSolver solver : {moments, kernel, dual, rows}) {
-      if (context_ != nullptr && context_->forced("solver") == name_of(solver) && applies(solver))
-        plan_.solver = solver;
-    }
+double bytes_of(const TwinSetup& setup, const TwinPlan& plan, bool is_sweep) {
+  const double size = plan.size;
+  const double square = 8 * size * size;
+  const bool is_linear = plan.basis == TwinBasis::features;
+  double shared =
+      (is_linear ? 16 : 32) * size * setup.layout.planes * directions_of(setup.settings);
+  if (plan.basis == TwinBasis::landmarks && has_kernel_ridge(setup.settings)) shared += square;
+  switch (plan.solver) {
+    case TwinSolver::moments:
+      if (plan.basis == TwinBasis::own_rows) return shared + 4 * square;
+      for (const Index rows : setup.sizes)
+        shared += keeps_rows(setup.layout.classes, rows, plan.size) ? 8 * size * rows : square;
+      [[fallthrough]];
+    case TwinSolver::kernel:
+      return shared + (is_sweep ? 4 : 2) * square;
+    case TwinSolver::dual:
+      // Its cache shrinks to what the budget leaves.
+      return dual_job_bytes(setup.set, setup.settings, setup.layout.planes, 1);
+    case TwinSolver::rows:
+      break;
   }
-
-  bool has_dual_problem() const {
-    const bool by_sor = settings_.word("solver") == "sor" && setup_.losses.far.has_corners();
-    return has_kernel_ridge(settings_) && !setup_.losses.far.is_rounded() && !by_sor &&
-           std::ranges::min(read_class_options(settings_, setup_.set.classes).thetas) > 0;
-  }
-
-  bool applies(TwinSolver solver) const {
-    const bool is_quadratic = setup_.losses.are_quadratic();
-    switch (solver) {
-      case TwinSolver::moments:
-        return is_quadratic && setup_.are_rows_alike();
-      case TwinSolver::kernel:
-        return is_quadratic && has_kernel_ridge(settings_) && plan_.basis == TwinBasis::own_rows &&
-               (setup_.are_rows_alike() || plan_.rows <= kMostExactRows);
-      case TwinSolver::dual:
-        return plan_.basis != TwinBasis::landmarks && has_dual_problem();
-      case TwinSolver::rows:
-        break;
-    }
-    return true;
-  }
-
-  bool fits() const {
-    return context_ == nullptr || context_->surely_fits(plan_.bytes()) ||
-           plan_.bytes() <= context_->memory_budget();
-  }
-
-  void measure() {
-    const TwinLayout& layout = setup_.layout;
-    const double size = plan_.size;
-    const double square = 8 * size * size;
-    const bool is_linear = plan_.basis == TwinBasis::features;
-    plan_.shared_bytes = (is_linear ? 16 : 32) * size * layout.planes * directions_of(settings_);
-    if (plan_.basis == TwinBasis::landmarks && has_kernel_ridge(settings_))
-      plan_.shared_bytes += square;
-    switch (plan_.solver) {
-      case TwinSolver::moments:
-        plan_.problem_bytes = (plan_.basis == TwinBasis::own_rows || is_sweep_ ? 4 : 2) * square;
-        for (const Index rows : sizes_) {
-          if (plan_.basis == TwinBasis::own_rows) break;
-          plan_.shared_bytes +=
-              keeps_rows(layout.classes, rows, plan_.size) ? 8 * size * rows : square;
-        }
-        break;
-      case TwinSolver::kernel:
-        plan_.problem_bytes = (is_sweep_ ? 4 : 2) * square;
-        break;
-      case TwinSolver::dual:
-        // Its cache shrinks to what the budget leaves.
-        plan_.problem_bytes = dual_job_bytes(setup_.set, settings_, layout.planes, 1);
-        plan_.shared_bytes = 0;
-        break;
-      case TwinSolver::rows:
-        plan_.problem_bytes = is_linear
-                                  ? plan_.rows * (200 + 8 * size * setup_.set.summary().density)
-                                  : plan_.rows * (200 + 16 * size) + 3 * square;
-        break;
-    }
-  }
-
-  const Context* context_;
-  const TwinSetup& setup_;
-  const Settings& settings_;
-  std::vector<Index> sizes_;
-  bool is_sweep_;
-  TwinPlan plan_;
-};
+  return shared + (is_linear ? plan.rows * (200 + 8 * size * setup.set.summary().density)
+                             : plan.rows * (200 + 16 * size) + 3 * square);
+}
 
 /// Of a tube twin on every `step`th row of each class. Infinite if SMO does not solve it.
 double support_share(Context& context, const TrainingSet& set, const Settings& settings,
@@ -263,7 +201,7 @@ double support_share(Context& context, const TrainingSet& set, const Settings& s
   double rows = 0;
   for (const PlaneDuals& plane : fit.support.planes) support += std::ssize(plane.support);
   for (const TwinProblem& problem : setup.layout.problems)
-    rows += rows_of(problem, class_sizes_of(sample)) * std::ssize(problem.planes);
+    rows += rows_of(problem, setup.sizes) * std::ssize(problem.planes);
   return support / rows;
 }
 
@@ -282,8 +220,15 @@ std::vector<Index> class_sizes_of(const TrainingSet& set) {
 
 Settings settle(const Settings& settings, std::span<const Index> class_sizes,
                 const std::function<double()>& probe) {
-  return settle_to(settings,
-                   prefers_tube(settings, {class_sizes.begin(), class_sizes.end()}, probe));
+  if (!settings.has("near_loss")) return settings;
+  Settings settled = with_automatic_losses(
+      settings, prefers_tube(settings, {class_sizes.begin(), class_sizes.end()}, probe));
+  if (!has_kernel_ridge(settled) && !losses_of(settled).near.is_quadratic()) {
+    throw OptionError(message("{} needs {}",
+                              option("near_loss", settled.get("near_loss").to_string()),
+                              option("ridge", "kernel")));
+  }
+  return settled;
 }
 
 Settings settle(Context& context, const TrainingSet& set, const Settings& settings) {
@@ -300,8 +245,6 @@ double probe_tube(Context& context, const TrainingSet& set, const Settings& sett
   return operations_per_kernel(set) * fine * std::pow(step, -fall);
 }
 
-Settings settle_for_batches(const Settings& settings) { return settle_to(settings, false); }
-
 bool may_choose_tube(const Settings& settings) {
   return settings.word("loss") == "auto" && has_kernel_ridge(settings) &&
          !kernel_row(settings).is_linear() && !settings.word("landmarks").empty();
@@ -314,8 +257,9 @@ bool is_least_squares(const Settings& settings) {
 
 Index landmark_count(const Settings& settings, std::span<const Index> class_sizes) {
   const auto* count = settings.get("landmarks").as<double>();
+  const Index present = std::ssize(class_sizes) - std::ranges::count(class_sizes, 0);
   const Index automatic =
-      std::clamp(kLandmarksPerClass * std::ssize(class_sizes), kAutomaticLandmarks, kMostExactRows);
+      std::clamp(kLandmarksPerClass * present, kAutomaticLandmarks, kMostExactRows);
   return std::min(std::reduce(class_sizes.begin(), class_sizes.end()),
                   count != nullptr ? static_cast<Index>(*count) : automatic);
 }
@@ -333,16 +277,29 @@ void TwinPlan::describe(const TrainingSet& set, Report& report) const {
   report.plan = {{"solver", name_of(solver)},
                  {"storage", is_sparse ? "sparse" : "dense"},
                  {"precision", "double"},
-                 {"bytes", std::round(bytes())}};
+                 {"bytes", std::round(bytes)}};
 }
 
 TwinPlan plan_twin(const Context* context, const TwinSetup& setup, bool is_sweep) {
-  const TwinPlan plan = Planner(context, setup, is_sweep).make();
-  if (context == nullptr || plan.solver == TwinSolver::dual || context->surely_fits(plan.bytes()))
-    return plan;
+  TwinPlan plan = choose_basis(setup);
+  plan.solver = choose_solver(setup, plan, context != nullptr ? context->forced("solver") : "");
+  const auto fits = [&] {
+    plan.bytes = bytes_of(setup, plan, is_sweep);
+    return context == nullptr || context->surely_fits(plan.bytes) ||
+           plan.bytes <= context->memory_budget();
+  };
+  if (fits()) return plan;
+  if (plan.solver == TwinSolver::kernel && applies(TwinSolver::dual, setup, plan))
+    plan.solver = TwinSolver::dual;
+  while (!fits() && plan.basis == TwinBasis::landmarks && plan.size > kFewestLandmarks &&
+         setup.settings.word("landmarks") == "auto") {
+    plan.size = std::max(kFewestLandmarks, plan.size * 7 / 8);
+    plan.landmarks_were_cut = true;
+  }
+  if (plan.solver == TwinSolver::dual) return plan;
   const bool is_linear = plan.basis == TwinBasis::features;
   context->require_memory(
-      plan.bytes(),
+      plan.bytes,
       fmt::format("a fit of {} planes over {} {}", setup.layout.planes, plan.size,
                   is_linear                           ? "features"
                   : plan.basis == TwinBasis::own_rows ? "rows"
@@ -353,14 +310,14 @@ TwinPlan plan_twin(const Context* context, const TwinSetup& setup, bool is_sweep
   return plan;
 }
 
-std::optional<Index> stand_in_landmarks(const TwinSetup& setup, const TwinPlan& plan) {
-  if (plan.basis == TwinBasis::features || setup.set.task != Task::classify) return std::nullopt;
+Index stand_in_landmarks(const TwinSetup& setup, const TwinPlan& plan) {
+  if (plan.basis == TwinBasis::features || setup.set.task != Task::classify) return 0;
   Index count = plan.size;
   while (count > kFewestLandmarks &&
          landmark_operations(setup.layout, setup.set.rows(), count) > kStandInOperations) {
     count = count * 3 / 4;
   }
-  return count < plan.size ? std::optional(count) : std::nullopt;
+  return count < plan.size ? count : 0;
 }
 
 bool solves_exactly(const TwinSetup& setup, Index rows) {

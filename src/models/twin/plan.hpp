@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,7 +13,8 @@ namespace twinplane {
 std::vector<Index> class_sizes_of(const TrainingSet& set);
 
 /// Replaces a `loss` and a `near_loss` of "auto", given the rows of each class. A job calls it once
-/// with all its rows, so that its folds and its final fit agree. Other settings stay as they are.
+/// with all its rows, so that its folds and its final fit agree. Rows that come in batches have no
+/// sizes.
 ///
 /// Very many rows keep the tube only if few of them would be support vectors. `probe` is then asked
 /// for `probe_tube` of the rows; without it, they count as noisy.
@@ -24,8 +24,6 @@ Settings settle(const Settings& settings, std::span<const Index> class_sizes,
 Settings settle(Context& context, const TrainingSet& set, const Settings& settings);
 /// The work that a tube takes for each pair of rows, judged by a fit to a sample of them.
 double probe_tube(Context& context, const TrainingSet& set, const Settings& settings);
-/// The same for rows that come in batches.
-Settings settle_for_batches(const Settings& settings);
 /// Whether `settle` takes the tube for some number of rows.
 bool may_choose_tube(const Settings& settings);
 
@@ -46,15 +44,13 @@ enum class TwinSolver : std::uint8_t {
 enum class TwinBasis : std::uint8_t { features, own_rows, landmarks };
 
 struct TwinPlan {
-  TwinSolver solver = TwinSolver::moments;
   TwinBasis basis = TwinBasis::features;
   Index rows = 0;  ///< Of the largest problem.
   Index size = 0;  ///< The length of a plane's weights, at most.
-  double problem_bytes = 0;
-  double shared_bytes = 0;
+  TwinSolver solver = TwinSolver::moments;
+  double bytes = 0;                 ///< What is shared, and one problem.
   bool landmarks_were_cut = false;  ///< To fit the memory.
 
-  double bytes() const { return problem_bytes + shared_bytes; }
   /// Adds itself to what the solvers have said.
   void describe(const TrainingSet& set, Report& report) const;
 };
@@ -63,8 +59,8 @@ struct TwinPlan {
 TwinPlan plan_twin(const Context* context, const TwinSetup& setup, bool is_sweep);
 
 /// The landmarks of a least-squares fit that takes a fraction of a second, and stands in for the
-/// planes that the time limit leaves unsolved. Nothing if the plan is about as quick itself.
-std::optional<Index> stand_in_landmarks(const TwinSetup& setup, const TwinPlan& plan);
+/// planes that the time limit leaves unsolved. 0 if the plan is about as quick itself.
+Index stand_in_landmarks(const TwinSetup& setup, const TwinPlan& plan);
 
 /// Whether a problem of so many rows is solved as exactly as from moments, whatever `tol` says.
 bool solves_exactly(const TwinSetup& setup, Index rows);

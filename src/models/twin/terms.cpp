@@ -21,7 +21,8 @@ TwinLosses losses_of(const Settings& settings) {
 
 TwinSetup::TwinSetup(const TrainingSet& training_set, const Settings& given)
     : set(training_set),
-      settings(settle(given, class_sizes_of(set))),
+      sizes(class_sizes_of(set)),
+      settings(settle(given, sizes)),
       layout(make_layout(settings, set.classes.count())),
       losses(losses_of(settings)) {
   // Only squared near rows hold the bias, and so rid the dual of its equality.
@@ -60,17 +61,19 @@ DualTerm TwinSetup::term(const ClassRows& rows, const PlaneSpec& spec, bool near
   const bool regresses = !set.targets.empty();
   DualTerm term{{}, {}, {}, near ? losses.near : losses.far};
   if (regresses && !near && spec.plane == 0) term.sign = -1;
-  for (std::size_t k = 0; k < spec.roles.size(); ++k) {
-    const ClassRole role = regresses && near ? ClassRole{true, 1, 0} : spec.roles[k];
-    for (Index i = rows.starts[k]; i < rows.starts[k + 1] && role.near == near; ++i) {
+  const auto own = [&](const std::vector<double>& by_row, Index row) {
+    return near || by_row.empty() ? 1 : by_row[row];
+  };
+  for (Index k = 0; k < std::ssize(spec.factors); ++k) {
+    if (!regresses && spec.is_near(k) != near) continue;
+    const double factor = regresses && near ? 1 : spec.factors[k];
+    const double target = near ? 0 : spec.targets[k];
+    for (Index i = rows.starts[k]; i < rows.starts[k + 1]; ++i) {
       const Index row = rows.rows[i];
-      const auto own = [&](const std::vector<double>& by_row) {
-        return near || by_row.empty() ? 1 : by_row[row];
-      };
       term.rows.push_back(i);
-      term.costs.push_back(role.factor * set.sample_weights[row] * own(far_weights));
-      term.targets.push_back(regresses ? term.sign * set.targets[row] - role.target
-                                       : role.target * own(far_targets));
+      term.costs.push_back(factor * set.sample_weights[row] * own(far_weights, row));
+      term.targets.push_back(regresses ? term.sign * set.targets[row] - target
+                                       : target * own(far_targets, row));
     }
   }
   return term;

@@ -51,6 +51,7 @@ struct TwinSetup {
   void weigh_far_rows(Context& context);
 
   const TrainingSet& set;
+  std::vector<Index> sizes;  ///< Of the classes.
   Settings settings;
   TwinLayout layout;
   TwinLosses losses;

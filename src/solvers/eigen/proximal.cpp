@@ -15,8 +15,8 @@ namespace {
 
 using linalg::Op;
 
-LeastSquaresSolution make_solution(std::vector<double> u, double far_mean, Eigenpair top,
-                                   bool ridge_raised) {
+SolvedPlane make_solution(std::vector<double> u, double far_mean, Eigenpair top,
+                          bool ridge_raised) {
   if (far_mean < 0) std::ranges::transform(u, u.begin(), std::negate());
   const double bias = u.back();
   u.pop_back();
@@ -27,8 +27,8 @@ LeastSquaresSolution make_solution(std::vector<double> u, double far_mean, Eigen
 }  // namespace
 
 // It works on u = (w, f at the near rows' mean), in which the moments lose no digits.
-LeastSquaresSolution solve_proximal(Context& context, const Moments& near, const Moments& far,
-                                    double ridge) {
+SolvedPlane solve_proximal(Context& context, const Moments& near, const Moments& far,
+                           double ridge) {
   const Index features = std::ssize(near.mean);
   Matrix factor(features + 1, features + 1);
   for (Index j = 0; j < features; ++j) {
@@ -62,13 +62,12 @@ LeastSquaresSolution solve_proximal(Context& context, const Moments& near, const
 
 // With F the weighted far rows and A the numerator's matrix, u = A⁻¹Fᵀy for the top eigenvector y
 // of F·A⁻¹·Fᵀ.
-LeastSquaresSolution solve_proximal(Context& context, const PlaneProblem& problem,
-                                    std::span<const double> far_weights) {
+SolvedPlane solve_proximal(Context& context, const PlaneProblem& problem,
+                           std::span<const double> far_weights) {
   const Design design(context, problem);
   const double ridge = positive_ridge(design, problem);
   RidgeSystem numerator(context, design, problem.near, problem.near_weights, ridge);
-  std::vector<double> roots(far_weights.begin(), far_weights.end());
-  for (double& root : roots) root = std::sqrt(root);
+  const std::vector<double> roots = roots_of({far_weights.begin(), far_weights.end()});
 
   const auto to_plane = [&](std::span<const double> y) {
     std::vector<double> shares(y.size());
@@ -86,9 +85,8 @@ LeastSquaresSolution solve_proximal(Context& context, const PlaneProblem& proble
 }
 
 // With the near rows N rotated so that T = N·Nᵀ is banded, A⁻¹ = (I − Nᵀ(T + ridge·I)⁻¹N) / ridge.
-std::vector<LeastSquaresSolution> solve_proximal(Context& context, const Matrix& near,
-                                                 const Matrix& far,
-                                                 std::span<const double> ridges) {
+std::vector<SolvedPlane> solve_proximal(Context& context, const Matrix& near, const Matrix& far,
+                                        std::span<const double> ridges) {
   Matrix square(near.rows(), near.rows());
   linalg::gram(context, near, Op::plain, square);
   linalg::symmetrize(square);
@@ -103,7 +101,7 @@ std::vector<LeastSquaresSolution> solve_proximal(Context& context, const Matrix&
   const std::vector<double> lengths = diagonal_of(square);
   const double size = band.largest_row_sum() + std::reduce(lengths.begin(), lengths.end());
 
-  std::vector<LeastSquaresSolution> solutions(ridges.size());
+  std::vector<SolvedPlane> solutions(ridges.size());
   std::vector<double> guess;
   std::vector<double> shares(near.rows());
   for (std::size_t at = 0; at < ridges.size(); ++at) {

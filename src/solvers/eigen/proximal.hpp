@@ -13,16 +13,15 @@
 // The plane has any length, and a mean value of at least 0 over the far rows.
 namespace twinplane {
 
-LeastSquaresSolution solve_proximal(Context& context, const Moments& near, const Moments& far,
-                                    double ridge);
+SolvedPlane solve_proximal(Context& context, const Moments& near, const Moments& far, double ridge);
 
 /// The same for wide rows, with no matrix of the order of the features.
-LeastSquaresSolution solve_proximal(Context& context, const PlaneProblem& problem,
-                                    std::span<const double> far_weights);
+SolvedPlane solve_proximal(Context& context, const PlaneProblem& problem,
+                           std::span<const double> far_weights);
 
 /// The same at many ridges, from rows √weight·[x 1] that are no more than their length. It leaves
 /// unsolved the ridges so small that rounding would show.
-std::vector<LeastSquaresSolution> solve_proximal(Context& context, const Matrix& near,
-                                                 const Matrix& far, std::span<const double> ridges);
+std::vector<SolvedPlane> solve_proximal(Context& context, const Matrix& near, const Matrix& far,
+                                        std::span<const double> ridges);
 
 }  // namespace twinplane

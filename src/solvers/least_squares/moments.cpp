@@ -84,8 +84,10 @@ Moments Moments::keeping_rows(Matrix rows, std::span<const double> weights) {
   return moments;
 }
 
-GroupMoments::GroupMoments(Context& context, std::vector<const Moments*> groups)
-    : groups_(std::move(groups)) {
+GroupMoments::GroupMoments(Context& context, std::span<const Moments> all,
+                           std::span<const int> chosen) {
+  for (std::size_t g = 0; g < (chosen.empty() ? all.size() : chosen.size()); ++g)
+    groups_.push_back(&all[chosen.empty() ? g : chosen[g]]);
   const auto keeps_rows = [](const Moments* group) { return group->centred_rows.rows() > 0; };
   if (count() <= 3 && std::ranges::count_if(groups_, keeps_rows) <= 1) return;
   total_ = Matrix(features(), features(), 0);

@@ -27,8 +27,8 @@ struct Moments {
 /// The moments of groups of rows, which a problem weighs by a factor each.
 class GroupMoments {
  public:
-  /// The groups must outlive this, and each must have rows.
-  GroupMoments(Context& context, std::vector<const Moments*> groups);
+  /// The `chosen` groups, or all if that is empty. They must outlive this, and each must have rows.
+  GroupMoments(Context& context, std::span<const Moments> all, std::span<const int> chosen = {});
 
   Index count() const { return std::ssize(groups_); }
   Index features() const { return std::ssize(groups_.front()->mean); }

@@ -1,6 +1,5 @@
-#include "solvers/least_squares/projection.hpp"
-
 #include "solvers/cholesky.hpp"
+#include "solvers/least_squares/least_squares.hpp"
 #include "solvers/plane/near_factor.hpp"
 
 namespace twinplane {
@@ -30,9 +29,8 @@ std::vector<double> near_mean(const GroupMoments& groups, const LeastSquares& pr
 
 }  // namespace
 
-LeastSquaresSolution solve_projection(Context& context, const GroupMoments& groups,
-                                      const LeastSquares& problem,
-                                      std::span<const Deflation> deflations) {
+SolvedPlane solve_projection(Context& context, const GroupMoments& groups,
+                             const LeastSquares& problem, std::span<const Deflation> deflations) {
   const std::vector<double> centre = near_mean(groups, problem);
   std::vector<double> pull(centre.size());
   double at_zero = 0;
@@ -63,11 +61,10 @@ LeastSquaresSolution solve_projection(Context& context, const GroupMoments& grou
   const double objective = at_zero - linalg::dot(pull, w) + linalg::dot(w, gradient) / 2;
   linalg::add_scaled(-1, pull, gradient);
   linalg::solve_triangular(all.scatter, linalg::Op::plain, {gradient.data(), 1, groups.features()});
-  LeastSquaresSolution solution{w, -linalg::dot(centre, w), {.solver = "cholesky"}, raised};
+  SolvedPlane plane{w, -linalg::dot(centre, w), {.solver = "cholesky"}, raised};
   certify_squares(
-      {.rest = objective, .excess = linalg::dot(gradient, gradient) / 2, .scale = at_zero},
-      solution);
-  return solution;
+      {.rest = objective, .excess = linalg::dot(gradient, gradient) / 2, .scale = at_zero}, plane);
+  return plane;
 }
 
 }  // namespace twinplane

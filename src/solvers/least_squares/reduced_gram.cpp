@@ -1,10 +1,10 @@
-#include "solvers/least_squares/reduced_gram.hpp"
-
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "compute/decompositions.hpp"
 #include "solvers/cholesky.hpp"
+#include "solvers/least_squares/grid.hpp"
 
 namespace twinplane {
 namespace {
@@ -67,17 +67,18 @@ bool reduce_scatter_and_metric(Context& context, Moments pooled, const Matrix& m
   return true;
 }
 
-std::vector<double> roots_of(std::span<const double> values) {
-  std::vector<double> roots;
-  for (const double value : values) roots.push_back(std::sqrt(value));
-  return roots;
-}
-
-/// Rotates the matrix with `roots` as its border, which so becomes the first axis after the bias.
-linalg::Tridiagonal reduce_bordered(Context& context, Matrix bordered,
-                                    std::span<const double> roots) {
+/// Rotates the kernel matrix of the rows, with each one's weight multiplied by `scales`². The roots
+/// of those weights are its border, which so becomes the first axis after the bias.
+linalg::Tridiagonal reduce_bordered(Context& context, const KernelRows& rows,
+                                    std::span<const double> scales) {
+  Matrix bordered(rows.count() + 1, rows.count() + 1);
+  const linalg::Block inner = linalg::Block(bordered).part(1, 1, rows.count(), rows.count());
+  rows.write(inner);
   bordered(0, 0) = 0;
-  for (Index i = 0; i < std::ssize(roots); ++i) bordered(0, i + 1) = bordered(i + 1, 0) = roots[i];
+  for (Index i = 0; i < rows.count(); ++i) {
+    bordered(0, i + 1) = bordered(i + 1, 0) = std::sqrt(rows.weights[i]) * scales[i];
+    for (Index j = 0; j < rows.count(); ++j) inner(i, j) *= scales[i] * scales[j];
+  }
   return linalg::tridiagonalise(context, bordered);
 }
 
@@ -90,17 +91,15 @@ struct BandRow {
 
 /// Given that the rows in the new coordinates are Qᵀ·M, for the rotation Q and the band M. The
 /// first row of M stands for the border, and is not read.
-ReducedGram from_band(std::span<const BandRow> band, Matrix rotation, std::span<const double> roots,
-                      std::span<const Index> starts) {
+void take_band(std::span<const BandRow> band, const KernelRows& rows, ReducedGram& reduced) {
   const Index size = std::ssize(band);
-  ReducedGram reduced;
   Pentadiagonal& gram = reduced.gram = Pentadiagonal(size);
   reduced.columns = Matrix(size, size - 1, 0);
   for (Index i = 1; i < size; ++i) {
     const auto [left, middle, right] = band[i];
     const auto add = [&](Index to, double entry) {
       gram.diagonal[to] += entry * entry;
-      linalg::add_scaled(entry, rotation.row(i).subspan(1), reduced.columns.row(to));
+      linalg::add_scaled(entry, reduced.rotation.row(i).subspan(1), reduced.columns.row(to));
     };
     add(i - 1, left);
     add(i, middle);
@@ -109,15 +108,15 @@ ReducedGram from_band(std::span<const BandRow> band, Matrix rotation, std::span<
     gram.first[i] += middle * right;
     gram.second[i - 1] += left * right;
   }
-  reduced.rotation = std::move(rotation);
-  reduced.group_starts.assign(starts.begin(), starts.end());
-  reduced.factors.assign(starts.size() - 1, 1);
+  reduced.penalty = unit_penalty(size, reduced.frees_bias);
+  reduced.group_starts = rows.starts;
   reduced.group_sums = Matrix(std::ssize(reduced.factors), size);
+  const std::vector<double> roots = roots_of(rows.weights);
   for (Index g = 0; g < reduced.group_sums.rows(); ++g) {
-    linalg::multiply(reduced.group(g), Op::plain, roots.subspan(starts[g], reduced.group(g).cols),
-                     reduced.group_sums.row(g));
+    linalg::multiply(reduced.group(g), Op::plain,
+                     std::span(roots).subspan(rows.starts[g], reduced.group(g).cols),
+                     reduced.group_sums.row(g), std::sqrt(reduced.factors[g]));
   }
-  return reduced;
 }
 
 }  // namespace
@@ -125,9 +124,7 @@ ReducedGram from_band(std::span<const BandRow> band, Matrix rotation, std::span<
 std::optional<ReducedGram> reduce_moments(Context& context, const GroupMoments& groups,
                                           const Penalty& penalty, std::span<const double> factors) {
   const Index size = groups.features() + 1;
-  ReducedGram reduced;
-  reduced.frees_bias = penalty.frees_bias;
-  reduced.factors.assign(factors.begin(), factors.end());
+  ReducedGram reduced{penalty.frees_bias, {factors.begin(), factors.end()}};
   Moments pooled;
   groups.pool(context, factors, pooled);
   if (penalty.metric == nullptr) {
@@ -138,7 +135,6 @@ std::optional<ReducedGram> reduce_moments(Context& context, const GroupMoments& 
 
   // A group's rows: a square root of its scatter, then its mean.
   std::vector<Matrix> roots;
-  reduced.group_starts = {0};
   for (Index g = 0; g < groups.count(); ++g) {
     context.checkpoint();
     const bool has_rows = groups[g].centred_rows.rows() > 0;
@@ -166,14 +162,13 @@ std::optional<ReducedGram> reduce_moments(Context& context, const GroupMoments& 
 }
 
 // The bordered matrix QᵀBQ holds the weighted rows [1 φ] below its first row, so B is the band.
-ReducedGram reduce_squared_kernel(Context& context, Matrix bordered, const RowGroups& rows) {
-  const std::vector<double> roots = roots_of(rows.weights);
-  linalg::Tridiagonal b = reduce_bordered(context, std::move(bordered), roots);
+ReducedGram reduce_squared_kernel(Context& context, const KernelRows& rows) {
+  linalg::Tridiagonal b = reduce_bordered(context, rows, std::vector<double>(rows.count(), 1));
   std::vector<BandRow> band(b.diagonal.size());
   for (std::size_t i = 1; i < band.size(); ++i)
     band[i] = {b.off_diagonal[i - 1], b.diagonal[i], b.off_diagonal[i]};
-  ReducedGram reduced = from_band(band, std::move(b.rotation), roots, rows.starts);
-  reduced.penalty = unit_penalty(std::ssize(band), false);
+  ReducedGram reduced{false, std::vector<double>(rows.starts.size() - 1, 1), std::move(b.rotation)};
+  take_band(band, rows, reduced);
   reduced.metric = Pentadiagonal(b);
   reduced.metric.first[0] = 0;
   return reduced;
@@ -181,18 +176,12 @@ ReducedGram reduce_squared_kernel(Context& context, Matrix bordered, const RowGr
 
 // The Cholesky factor L of the rotated kernel has two diagonals, and its rows are features with
 // those products. A plane u over them has the coefficients QᵀL⁻ᵀu.
-std::optional<ReducedGram> reduce_kernel(Context& context, Matrix bordered, const RowGroups& rows,
+std::optional<ReducedGram> reduce_kernel(Context& context, const KernelRows& rows,
                                          std::span<const double> factors) {
   const std::vector<double> scales = roots_of(rows.spread(factors));
-  std::vector<double> roots = roots_of(rows.weights);
-  const Index size = std::ssize(roots) + 1;
-  double trace = 0;
-  for (Index i = 1; i < size; ++i) {
-    roots[i - 1] *= scales[i - 1];
-    for (Index j = 1; j < size; ++j) bordered(i, j) *= scales[i - 1] * scales[j - 1];
-    trace += bordered(i, i);
-  }
-  linalg::Tridiagonal b = reduce_bordered(context, std::move(bordered), roots);
+  linalg::Tridiagonal b = reduce_bordered(context, rows, scales);
+  const Index size = rows.count() + 1;
+  const double trace = std::reduce(b.diagonal.begin(), b.diagonal.end());
   std::vector<BandRow> band(size);
   for (Index i = 1; i < size; ++i) {
     const double coupling = i > 1 ? b.off_diagonal[i - 1] / band[i - 1].middle : 0;
@@ -200,10 +189,9 @@ std::optional<ReducedGram> reduce_kernel(Context& context, Matrix bordered, cons
     if (!(pivot > 0)) return std::nullopt;
     band[i] = {i > 1 ? coupling : b.off_diagonal[0], std::sqrt(pivot)};
   }
-  ReducedGram reduced = from_band(band, std::move(b.rotation), roots, rows.starts);
-  reduced.frees_bias = true;
-  reduced.factors.assign(factors.begin(), factors.end());
-  reduced.metric = reduced.penalty = unit_penalty(size, true);
+  ReducedGram reduced{true, {factors.begin(), factors.end()}, std::move(b.rotation)};
+  take_band(band, rows, reduced);
+  reduced.metric = reduced.penalty;
   for (Index i = 1; i < size; ++i) {
     const std::span<double> axis = reduced.rotation.row(i).subspan(1);
     std::ranges::transform(axis, scales, axis.begin(), std::multiplies());

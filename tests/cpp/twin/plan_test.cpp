@@ -118,8 +118,8 @@ TEST(TwinPlans, TakeLandmarksOnlyForLargeDenseProblems) {
 TEST(TwinPlans, HaveNoCliffWhereLandmarksBegin) {
   for (const int classes : {10, 100, 512}) {
     const Settings settings("ova-mlstsvm");
-    EXPECT_LT(plan_of(blobs(4200, 2, classes, 3), settings).bytes(),
-              1.5 * plan_of(blobs(4096, 2, classes, 3), settings).bytes());
+    EXPECT_LT(plan_of(blobs(4200, 2, classes, 3), settings).bytes,
+              1.5 * plan_of(blobs(4096, 2, classes, 3), settings).bytes);
   }
 }
 

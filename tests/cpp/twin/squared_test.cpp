@@ -269,7 +269,7 @@ TEST(SquaredTwin, LandmarksEqualTheFormulaOverThoseRows) {
 TEST(Landmarks, AreStratifiedWithAFloor) {
   const std::vector<Index> sizes{90000, 9900, 90, 10};
   std::vector<Index> counts;
-  for (const auto& chosen : choose_landmarks(sizes, 2048, 0)) {
+  for (const auto& chosen : choose_landmarks(sizes, 2048, {})) {
     counts.push_back(std::ssize(chosen));
     EXPECT_TRUE(std::ranges::adjacent_find(chosen, std::greater_equal()) == chosen.end());
   }
