@@ -46,8 +46,4 @@ if(SKBUILD)
   install(TARGETS twinplane_python LIBRARY DESTINATION twinplane COMPONENT python)
   install(FILES _twinplane_command.py DESTINATION . COMPONENT python)
   twinplane_notice(nanobind ${nanobind_DIR}/../../nanobind-*.dist-info/licenses/*)
-elseif(NOT CMAKE_CROSSCOMPILING AND NOT TWINPLANE_SANITIZE)
-  # The module's types, for mypy and editors. Git ignores the file.
-  nanobind_add_stub(twinplane_stub MODULE _core PYTHON_PATH ${package} DEPENDS twinplane_python
-                    OUTPUT ${CMAKE_CURRENT_SOURCE_DIR}/twinplane/_core.pyi)
 endif()
