@@ -74,15 +74,6 @@ nb::tuple render_to_python(const Study& study) {
                         make_list(rendered.figures, drawn));
 }
 
-/// `methods` has the name and the description of each.
-void add_part(Study& study, const std::string& value, const nb::dict& methods) {
-  StudyPart& part = study.parts.emplace_back(StudyPart{value});
-  for (const auto [name, description] : methods) {
-    part.methods.push_back({nb::cast<std::string>(name), nb::cast<std::string>(description), false,
-                            std::vector<Evaluation>(study.data.size())});
-  }
-}
-
 /// `place` is the part, the method and the data set. `outcome` is an experiment, or why there is
 /// none.
 void complete(Study& study, const std::array<std::size_t, 3>& place, nb::handle outcome,
@@ -116,7 +107,8 @@ void bind_study(nb::module_& module) {
       .def(nb::init<std::string, StudyPlan, std::string>())
       .def_ro("data", &Study::data, nb::rv_policy::copy)
       .def("add_data", &Study::add_data)
-      .def("add_part", add_part)
+      .def("add_part", [](Study& self, const std::string& value) { self.parts.push_back({value}); })
+      .def("add_method", &Study::add_method)
       .def("complete", complete)
       .def("failures", &Study::failures)
       .def("warnings", &Study::warnings)

@@ -32,6 +32,12 @@ def unsorted_csr(X, index_type):
     return matrix
 
 
+def mixed_csr(X):
+    matrix = sparse.csr_array(X.astype(np.float32))
+    matrix.indptr = matrix.indptr.astype(np.int64)
+    return matrix
+
+
 LAYOUTS = {
     "fortran": np.asfortranarray,
     "float32": lambda X: X.astype(np.float32),
@@ -48,6 +54,7 @@ LAYOUTS = {
     "csc": sparse.csc_matrix,
     "integer coo": lambda X: sparse.coo_array(X.astype(int)),
     "unsorted csr": lambda X: unsorted_csr(X, np.int32),
+    "csr of mixed indices": mixed_csr,
     "unsorted 64-bit csr": lambda X: unsorted_csr(X, np.int64),
 }
 

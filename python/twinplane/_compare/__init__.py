@@ -204,9 +204,9 @@ def compare(
     if not any(sources.values()):
         raise ValueError("\n".join(["a study needs usable data", *study.failures()]))
     for value, part in parts.items():
-        study.add_part(
-            value, {name: one.describe(plan["scale"]) for name, one in part.methods.items()}
-        )
+        study.add_part(value)
+        for name, method in part.methods.items():
+            study.add_method(name, method.describe(plan["scale"]))
     if export_folds is not None:
         none = _arrays.view(np.empty((0, 0)))
         tables = [one.data.view() if one else none for one in sources.values()]
