@@ -112,6 +112,12 @@ def test_another_librarys_warnings_reach_the_report(wine):
     assert "failed to converge" in study.html
 
 
+def test_a_time_limit_in_a_grid_holds(noise):
+    limited = twinplane.SVC(C=1e6), {"time_limit": [1e-6]}
+    with pytest.warns(UserWarning, match="time limit"):
+        twinplane.compare({"noise": noise(2000)}, [limited], cv=2, protocol="best")
+
+
 def test_a_grid_is_searched_under_both_protocols(wine):
     X, y = wine
     search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 9, 60]})

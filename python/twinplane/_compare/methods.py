@@ -22,6 +22,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .. import _core, _data, _labels, _methods, _options, _run
 from .._core import Task
+from .._search.grid import Group
 from .._types import Floats, Positions
 from .data import Plan, Rows
 
@@ -84,15 +85,8 @@ class Method:
         self._summary = " ".join(repr(estimator).split())
 
         is_own_class = type(estimator) in _methods.ESTIMATORS
-        # A membership that is a function goes with the data, so all points must share it.
         self._membership = vars(estimator).get("membership") if is_own_class else None
-        varies_code = any(
-            callable(value) or (name == "membership" and callable(self._membership))
-            for point in points
-            for name, value in point.items()
-        )
-        self.is_ours = is_own_class and estimator.time_limit is None and not varies_code
-        self.is_ours &= not callable(getattr(estimator, "kernel", None))
+        self.is_ours = Group(None, estimator, dict(enumerate(points))).is_shareable()
         self.task = Task.regress if is_regressor(estimator) else Task.classify
         self.task = Task.novelty if is_outlier_detector(estimator) else self.task
         self._takes_own_rows = (
