@@ -66,8 +66,8 @@ void require_storable(const Model& model) {
   if (!model.settings().kernel_function()) return;
   throw OptionError(
       message("a model whose {} is a function cannot be saved, since a file cannot hold the "
-              "function; use a "
-              "built-in kernel or a precomputed one, or in Python pickle the estimator",
+              "function; use a built-in kernel or a precomputed one, or in Python pickle the "
+              "estimator",
               option("kernel")));
 }
 

@@ -206,6 +206,11 @@ def test_what_the_format_cannot_hold(twinplane, write, blobs, options, cause):
         ("nr_sv ", "nr_sv 1", "nr_sv"),
         ("rho ", "rho 1 ", "rho should have 1 value"),
         (" 2:", " 2;", "index:value"),
+        ("nr_class 2", "nr_class 1", "only one class"),
+        ("label 1 2", "label 1 2.5", "no whole number"),
+        (r"nr_sv \d+", "nr_sv 0", "does not add up"),
+        (r"\Z", "1 1:1\n", "more vectors than total_sv"),
+        ("rho ", "bias ", "'bias' in place of one of LIBSVM's keywords"),
         ("svm_type c_svc", "solver_type L2R_LR", "LIBLINEAR"),
     ],
 )

@@ -61,6 +61,15 @@ def test_cv_and_tune_in_passes(twinplane):
     assert any("100 of the 100 test rows" in warning for warning in found["warnings"])
 
 
+def test_passes_search_around_the_gamma_of_loaded_rows(twinplane):
+    def gammas(options):
+        grid = "--landmarks 20 -C 1 --theta 1 --folds 2 --search grid --grid-out grid.csv"
+        assert was_streamed(twinplane.json(f"tune long.csv {grid} {options}")) == bool(options)
+        return [float(line.split(",")[0]) for line in Path("grid.csv").read_text().split()[1:]]
+
+    assert gammas(SMALL) == pytest.approx(gammas(""))
+
+
 def test_fewer_folds_get_the_same_note_everywhere(twinplane):
     note = "enough groups for only 3 of the 10 folds"
     options = "--kernel linear -C 1 --theta 1 --groups colour"
@@ -88,6 +97,11 @@ def test_a_long_file_is_tested_predicted_and_inspected_in_pieces(twinplane):
 
 def test_a_method_that_cannot_stream_names_those_that_can(twinplane):
     assert "lstsvm" in twinplane("train long.csv -m svm --memory 4M", status=1).stderr
+
+
+def test_a_metric_of_scores_says_that_it_needs_all_rows(twinplane):
+    failed = twinplane("cv long.csv --scoring auc --memory 4M", status=1)
+    assert "the AUC needs all rows in memory" in failed.stderr
 
 
 def test_a_bad_row_deep_in_the_file_is_named_and_nothing_is_written(twinplane):

@@ -52,6 +52,19 @@ TEST_F(ModelFile, AnyCutOrChangeIsRefused) {
   EXPECT_THAT(refusal([&] { read(file(bytes)); }), HasSubstr("a twinplane model, not data"));
 }
 
+TEST_F(ModelFile, OfALaterFormatAsksForANewerRelease) {
+  std::string bytes = to_bytes(small_model());
+  bytes.resize(bytes.size() - 4);
+  ++bytes[kModelSignature.size()];
+  std::uint32_t crc = ~0U;
+  for (const unsigned char byte : bytes) {
+    crc ^= byte;
+    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1U) ^ ((crc & 1U) * 0xEDB88320U);
+  }
+  for (unsigned shift = 0; shift < 32; shift += 8) bytes += static_cast<char>(~crc >> shift);
+  EXPECT_THAT(refusal([&] { from_bytes(bytes); }), HasSubstr("install a newer release"));
+}
+
 TEST_F(ModelFile, ARightChecksumDoesNotExcuseWrongSizes) {
   const Model model = small_model();
   const std::function<void(ModelData&)> faults[] = {

@@ -358,6 +358,16 @@ TEST(Calibration, IsHonestWhereTrainingScoresAreNot) {
   }
 }
 
+TEST(Calibration, WarnsWhenItsFoldsRunOutOfTime) {
+  const Dataset data = blobs(200, 2, 2, 6);
+  for (const char* method : {"svm", "perceptron"}) {
+    const Model model = fit(data, Settings(method, {{"calibrate", true}}), {.time_limit = 1e-9});
+    EXPECT_TRUE(model.is_calibrated());
+    EXPECT_THAT(model.report().warnings,
+                ::testing::Contains(::testing::HasSubstr("calibrated on training scores")));
+  }
+}
+
 TEST(Calibration, TakesClassesOfOneRow) {
   for (const char* method :
        {"twin", "twsvm", "gepsvm", "ptsvm", "svm", "linear-svm", "perceptron"}) {
