@@ -24,8 +24,6 @@ std::string normalised(std::string_view text, int more_options) {
   return length < 0 ? std::string(text) : std::string(bytes, bytes + length);
 }
 
-std::string loose_key(std::string_view text) { return fold(without_full_stop(text)); }
-
 }  // namespace
 
 std::string_view detail::trim_spaces(std::string_view text) {
@@ -64,19 +62,6 @@ std::string fold(std::string_view text) {
   std::string folded = normalised(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
   std::erase_if(folded, [](char character) { return character == ' ' || character == '\t'; });
   return folded;
-}
-
-std::vector<std::size_t> first_alike(std::span<const std::string> texts) {
-  std::unordered_map<std::string, std::size_t> by_fold;
-  std::vector<std::size_t> firsts;
-  for (const std::string& text : texts) {
-    const auto& [folded, first] = *by_fold.try_emplace(loose_key(text), firsts.size()).first;
-    const bool is_letter =
-        std::ssize(folded) - std::ranges::count_if(folded, continues_character) == 1 &&
-        !parse_number(text);
-    firsts.push_back(is_letter ? firsts.size() : first);
-  }
-  return firsts;
 }
 
 CategoryCodes::CategoryCodes(std::span<const std::string> categories) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,6 +21,10 @@ inline std::string_view trim(std::string_view text) {
   return plain ? text : detail::trim_spaces(text);
 }
 
+inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
 /// Text with its full-width letters, digits and signs as plain ones.
 std::string narrowed(std::string_view text);
 
@@ -38,12 +43,10 @@ std::string excerpt(std::string_view text);
 /// number do not count.
 std::string fold(std::string_view text);
 
-/// For each of a column's distinct texts, the position of the first that is the same category. Male
-/// and male are one, but codes such as a and A are two.
-std::vector<std::size_t> first_alike(std::span<const std::string> texts);
+/// The same, and a final full stop does not count either.
+inline std::string loose_key(std::string_view text) { return fold(without_full_stop(text)); }
 
-/// Finds text in a list: as it stands, or else folded and without a final full stop, if only one
-/// entry is then the same.
+/// Finds text in a list: as it stands, or else by its `loose_key`, if only one entry has that.
 class CategoryCodes {
  public:
   explicit CategoryCodes(std::span<const std::string> categories);

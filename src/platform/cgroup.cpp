@@ -5,8 +5,6 @@
 #include <fstream>
 #include <vector>
 
-#include "platform/system_file.hpp"
-
 namespace twinplane {
 namespace {
 
@@ -31,6 +29,14 @@ std::vector<Path> group_folders(const Path& root, const std::string& controller)
 }
 
 }  // namespace
+
+std::optional<double> number_in(const Path& path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string word; word != key && file >> word;) {
+  }
+  double number = 0;
+  return file >> number ? std::optional(number) : std::nullopt;
+}
 
 double cgroup_free_bytes(const Path& root) {
   double bytes = INFINITY;

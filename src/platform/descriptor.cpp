@@ -8,7 +8,7 @@
 
 namespace twinplane {
 
-std::filesystem::path random_name_in(const std::filesystem::path& folder) {
+std::filesystem::path Descriptor::random_name_in(const Path& folder) {
   std::random_device random;
   return folder / fmt::format(".twinplane-{:08x}{:08x}", random(), random());
 }

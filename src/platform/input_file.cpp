@@ -9,9 +9,10 @@
 namespace twinplane {
 
 InputFile::InputFile(const std::filesystem::path& path, const std::function<void()>& checkpoint)
-    : name_(path == "-" ? "standard input" : path.string()), file_(Descriptor::open_to_read(path)) {
-  if (!file_.is_open()) fail();
-  if (const auto size = file_.size()) {
+    : name_(path == "-" ? "standard input" : path.string()), file_(std::make_shared<Descriptor>()) {
+  *file_ = Descriptor::open_to_read(path);
+  if (!file_->is_open()) fail();
+  if (const auto size = file_->size()) {
     size_ = *size;
     return;
   }
@@ -20,7 +21,7 @@ InputFile::InputFile(const std::filesystem::path& path, const std::function<void
   std::string piece(std::size_t{1} << 16U, '\0');
   for (std::optional<std::ptrdiff_t> count; count != 0;) {
     checkpoint();
-    count = file_.read_next(piece);
+    count = file_->read_next(piece);
     if (count.value_or(0) < 0) fail();
     copy.append(std::string_view(piece).substr(0, count.value_or(0)));
   }
@@ -28,38 +29,16 @@ InputFile::InputFile(const std::filesystem::path& path, const std::function<void
 }
 
 InputFile InputFile::scratch(std::string name) {
-  InputFile input;
-  input.name_ = std::move(name);
   std::error_code error;
-  const std::filesystem::path path = random_name_in(std::filesystem::temp_directory_path(error));
-  bool has_name = false;
-  if (!error) input.file_ = Descriptor::create_scratch(path, has_name);
-  if (!input.file_.is_open()) {
-    throw FileError(
-        fmt::format("cannot make a scratch copy of {}: {}; set TMPDIR to another folder",
-                    input.name_, error ? error.message() : system_message()));
-  }
-  if (has_name) {
-    input.remover_.reset(static_cast<void*>(nullptr), [path](void* /*nothing*/) {
-      std::error_code ignored;
-      std::filesystem::remove(path, ignored);
-    });
-  }
-  return input;
-}
-
-InputFile InputFile::share() const {
-  InputFile other;
-  other.name_ = name_;
-  other.remover_ = remover_;
-  other.file_ = file_.duplicate();
-  other.size_ = size_;
-  if (!other.file_.is_open()) fail();
-  return other;
+  const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
+  Descriptor file = error ? Descriptor() : Descriptor::create_scratch(folder);
+  if (file.is_open()) return {std::move(name), std::move(file)};
+  throw FileError(fmt::format("cannot make a scratch copy of {}: {}; set TMPDIR to another folder",
+                              name, error ? error.message() : system_message()));
 }
 
 void InputFile::append(std::string_view bytes) {
-  if (!file_.write_all(bytes)) {
+  if (!file_->write_all(bytes)) {
     throw FileError(
         fmt::format("cannot write a scratch copy of {}: {}; set TMPDIR to a larger disk", name_,
                     system_message()));
@@ -76,7 +55,7 @@ std::string InputFile::first_bytes(std::size_t count) const {
 std::size_t InputFile::read_at(std::size_t offset, std::span<char> bytes) const {
   std::size_t done = 0;
   while (done < bytes.size()) {
-    const std::ptrdiff_t got = file_.read_at(offset + done, bytes.subspan(done));
+    const std::ptrdiff_t got = file_->read_at(offset + done, bytes.subspan(done));
     if (got < 0) fail();
     if (got == 0) break;
     done += got;

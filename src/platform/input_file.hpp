@@ -17,11 +17,8 @@ class InputFile {
  public:
   /// The path "-" is standard input. `checkpoint` is called often while a pipe is read.
   InputFile(const std::filesystem::path& path, const std::function<void()>& checkpoint);
-  /// An empty scratch file, to be filled by `append`. It vanishes with this object.
+  /// An empty scratch file, to be filled by `append`. It vanishes with its last copy.
   static InputFile scratch(std::string name);
-
-  /// Another handle on the same file. The two share their position.
-  InputFile share() const;
   void append(std::string_view bytes);
 
   /// For messages.
@@ -33,17 +30,17 @@ class InputFile {
   std::size_t read_at(std::size_t offset, std::span<char> bytes) const;
 
   /// For a library that opens files itself: a path that leads here, even to a scratch file.
-  std::string path() const { return file_.path(); }
+  std::string path() const { return file_->path(); }
   /// For a library that takes and closes a C descriptor: a new one, at the start of the file.
   int new_descriptor() const { return Descriptor::open_to_read(path()).release(); }
 
  private:
-  InputFile() = default;
+  InputFile(std::string name, Descriptor file)
+      : name_(std::move(name)), file_(std::make_shared<Descriptor>(std::move(file))) {}
   [[noreturn]] void fail() const;
 
   std::string name_;
-  std::shared_ptr<void> remover_;  // Of a scratch file's name, once its last handle is closed.
-  Descriptor file_;
+  std::shared_ptr<Descriptor> file_;
   std::size_t size_ = 0;
 };
 

@@ -13,8 +13,6 @@ constexpr const char* kStandardOutput = "standard output";
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kBufferBytes = std::size_t{1} << 18U;
-
 // Unlike `canonical`, this also follows a link to a file that is yet to be made.
 fs::path follow_links(fs::path path) {
   constexpr int kMostLinks = 40;
@@ -37,56 +35,26 @@ OutputFile::OutputFile(const fs::path& path)
     file_ = Descriptor::open_device(path);
   } else {
     target_ = follow_links(fs::absolute(path));
-    open_beside_target();
+    if (std::error_code ignored; fs::is_directory(target_, ignored))
+      throw FileError(fmt::format("cannot write {}: it is a folder; give a file's name", name_));
+    if (is_writable(target_) || errno == ENOENT) file_ = Descriptor::create_beside(target_);
   }
   if (!file_.is_open()) fail();
 }
 
-void OutputFile::open_beside_target() {
-  std::error_code ignored;
-  if (fs::is_directory(target_, ignored)) {
-    throw FileError(fmt::format("cannot write {}: it is a folder; give a file's name", name_));
-  }
-  if (!is_writable(target_) && errno != ENOENT) fail();
-  const fs::path name = random_name_in(target_.parent_path());
-  bool has_name = false;
-  file_ = Descriptor::create(name, target_, has_name);
-  if (file_.is_open() && has_name) temporary_ = name;
-}
-
-OutputFile::~OutputFile() {
-  file_ = Descriptor();  // Windows neither removes nor renames a file that is open.
-  std::error_code ignored;
-  if (!temporary_.empty()) fs::remove(temporary_, ignored);
-}
-
 void OutputFile::write(std::string_view bytes) {
+  constexpr std::size_t kBufferBytes = std::size_t{1} << 18U;
   if (buffer_.size() + bytes.size() < kBufferBytes) {
     buffer_ += bytes;
-    return;
+  } else {
+    if (!file_.write_all(buffer_) || !file_.write_all(bytes)) fail();
+    buffer_.clear();
   }
-  send(buffer_);
-  buffer_.clear();
-  send(bytes);
 }
 
 void OutputFile::commit() {
-  send(buffer_);
-  buffer_.clear();
-  if (target_.empty()) return;
-  if (!file_.sync()) fail();
-  if (temporary_.empty()) {
-    const fs::path name = random_name_in(target_.parent_path());
-    if (!file_.link(name)) fail();
-    temporary_ = name;
-  }
-  file_ = Descriptor();
-  if (!replace_file(temporary_, target_)) fail();
-  temporary_.clear();
-}
-
-void OutputFile::send(std::string_view bytes) {
-  if (!file_.write_all(bytes)) fail();
+  if (!file_.write_all(std::exchange(buffer_, {}))) fail();
+  if (!target_.empty() && !file_.replace(target_)) fail();
 }
 
 void OutputFile::fail() const {

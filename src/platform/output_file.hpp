@@ -19,22 +19,16 @@ struct StandardOutputError : FileError {
 class OutputFile {
  public:
   explicit OutputFile(const std::filesystem::path& path);
-  ~OutputFile();
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
 
   /// Buffered, so small pieces are cheap.
   void write(std::string_view bytes);
   void commit();
 
  private:
-  void open_beside_target();
-  void send(std::string_view bytes);
   [[noreturn]] void fail() const;
 
   std::string name_;
-  std::filesystem::path target_;     // Empty when writing directly.
-  std::filesystem::path temporary_;  // Empty while the new file has no name.
+  std::filesystem::path target_;  // Empty when writing directly.
   Descriptor file_;
   std::string buffer_;
 };

@@ -6,7 +6,6 @@
 
 #include "data/align.hpp"
 #include "read/formats/formats.hpp"
-#include "read/limits.hpp"
 #include "read/table/survey.hpp"
 #include "twinplane/libsvm.hpp"
 
@@ -31,8 +30,10 @@ void drop_incomplete(Dataset& data, std::vector<Message>& notes) {
   data.targets = {};
 }
 
-ColumnSummary summary_of(const ColumnStats& stats, Index rows) {
-  return {rows - std::llround(stats.weight), stats.low, stats.mean, stats.high};
+Index count_texts(const Chunk& chunk) {
+  Index texts = 0;
+  for (const Dictionary& dictionary : chunk.dictionaries) texts += dictionary.size();
+  return texts;
 }
 
 }  // namespace
@@ -40,280 +41,174 @@ ColumnSummary summary_of(const ColumnStats& stats, Index rows) {
 // A survey of the table or a model's schema gives the recipe, and then both are read alike.
 class DataFile::Reader {
  public:
-  Reader(Context* outer, const std::filesystem::path& path, ReadOptions given,
-         const RunOptions& run)
-      : own_context(outer != nullptr ? nullptr : std::make_unique<Context>(run)),
-        context(outer != nullptr ? *outer : *own_context),
-        options(std::move(given)),
-        input_(std::in_place, path, [this] { context.checkpoint(); }) {}
-  Reader(std::span<const FrameColumn> frame, const RunOptions& run)
-      : own_context(std::make_unique<Context>(run)),
-        context(*own_context),
-        options{.task = Task::novelty},
-        frame_(frame) {}
+  using Keep = RowStore::Keep;
+
+  Reader(Context* outer, const RunOptions& run, ReadOptions given)
+      : context(outer != nullptr ? *outer : own_context.emplace(run)), options(std::move(given)) {}
 
   std::unique_ptr<Table> open(const Schema* trained) {
-    return input_ ? open_table({context, *input_, options, trained}) : open_frame(frame_, options);
+    return input ? open_table({context, *input, options, trained}) : open_frame(frame, options);
   }
 
   // Opened on first use, when its purpose is known.
   Table& table() {
-    if (!table_) table_ = open(nullptr);
-    return *table_;
+    if (!opened) opened = open(nullptr);
+    return *opened;
   }
 
   void run_survey(Survey::Extra extra) {
-    survey.emplace(context, table(), options, extra);
-    set_recipe(settle_features(context, table(), options, *survey));
-    const ClassList& classes = survey->classes;
-    outline = {survey->rows,  recipe.features,
-               recipe.schema, {classes.labels.classes, classes.labels.kind, {}},
-               classes.rows,  survey->groups.size(),
+    Survey survey(context, table(), options, extra);
+    recipe = settle_features(survey);
+    const std::vector<ColumnStats> stats = survey.statistics().columns;
+    for_model = false;
+    survey_notes = std::move(survey.notes);
+    store = std::move(survey.found);
+    classes = survey.classes.labels;
+    outline = {store->rows,
+               recipe.features,
+               recipe.schema,
+               {classes.classes, classes.kind, {}},
+               survey.classes.rows,
+               store->dictionaries[kGroups].size(),
                notes()};
-  }
-
-  void match(const Schema& schema, Index features) {
-    options.missing.insert(options.missing.end(), schema.missing_values.begin(),
-                           schema.missing_values.end());
-    survey.reset();
-    table_ = open(&schema);
-    set_recipe(match_features(context, *table_, options, schema, features));
-    for_model = true;
-  }
-
-  Dataset load() {
-    std::shared_ptr<RowStore> store;
-    if (for_model) {
-      store = std::make_shared<RowStore>(*table_, recipe.selection, true);
-      pass("reading", *store, [](std::span<Chunk> /*chunks*/) {});
-    } else {
-      run_survey(Survey::Extra::keep_rows);
-      store = std::move(survey->store);
-      NewCodes codes;
-      for (TextFeature& feature : texts_) {
-        codes.texts.emplace_back(feature.slot,
-                                 feature.codes_of(survey->profiles[feature.slot].texts));
+    if (extra != Survey::Extra::measure) return;
+    const auto summary = [&](Index slot) {
+      ColumnSummary column{store->missing[slot], stats[slot].low, stats[slot].mean,
+                           stats[slot].high};
+      if (const int texts = recipe.selection.slots[slot].dictionary; texts >= 0) {
+        for (const Cell& cell : store->dictionaries[texts].entries())
+          column.missing += opened->missing.contains(cell.text) ? cell.count : 0;
       }
-      store->recode(context, codes);
+      return column;
+    };
+    if (recipe.selection.target >= 0) outline.target = summary(recipe.selection.target);
+    if (!opened->is_dense()) return describe_entries();
+    for (const Index slot : survey.features) outline.columns.push_back(summary(slot));
+  }
+
+  void describe_entries() {
+    if (recipe.features > opened->estimated_entries && recipe.columns.empty()) return;
+    std::vector<ColumnSums> columns(recipe.features);
+    for_each_batch("measuring", [&](const Batch& batch) {
+      const auto& x = std::get<CsrView<double>>(batch.data.x.layout());
+      for (Index at = 0; at < x.row_starts[x.rows]; ++at)
+        columns[x.columns[at]].add(x.values[at], 1);
+    });
+    for (ColumnSums& sums : columns) {
+      const double zeros = outline.rows - sums.weight - sums.missing_weight;
+      if (zeros > 0) sums.add(0, zeros);
+      const double mean = sums.origin + sums.first_moment / std::max(1.0, sums.weight);
+      outline.columns.push_back({std::llround(sums.missing_weight), sums.low, mean, sums.high});
     }
-    Dataset data{.schema = recipe.schema, .storage = store};
-    deal_out(*store, data);
-    drop_incomplete(data, table_->notes);
-    data.notes = notes();
-    return data;
+  }
+
+  // Adds each round of chunks to the store, and then calls `visit`. After a survey the store knows
+  // every text already.
+  void pass(std::string_view stage, Keep keep, const std::function<void()>& visit) {
+    if (for_model) store = std::make_unique<RowStore>(context, *opened, recipe.selection, false);
+    store->clear_rows();
+    const Index texts = count_texts(*store);
+    Index rows = 0;
+    opened->scan(context, stage, recipe.selection, [&](std::span<Chunk> chunks) {
+      store->require_clear_points(chunks);
+      store->append(chunks, keep);
+      for (const Chunk& chunk : chunks) {
+        rows += chunk.rows;
+        for (const auto& [slot, strays] : chunk.strays) refuse_strays(slot, strays);
+      }
+      if (!for_model && (rows > outline.rows || count_texts(*store) != texts)) file_changed();
+      visit();
+      return true;
+    });
+    if (!for_model && rows != outline.rows) file_changed();
   }
 
   void for_each_batch(std::string_view stage, const std::function<void(const Batch&)>& visit) {
-    if (!for_model && !survey) run_survey(Survey::Extra::nothing);
-    RowStore store(*table_, recipe.selection, false);
+    if (!for_model && !store) run_survey(Survey::Extra::nothing);
     Batch batch{{.schema = recipe.schema}};
-    Index rows = 0;
-    pass(stage, store, [&](std::span<Chunk> chunks) {
-      rows += store.rows();
-      if (survey && rows > survey->rows) file_changed();
-      deal_out(store, batch.data);
-      batch.kept.clear();
-      for (Chunk& chunk : chunks) std::ranges::move(chunk.kept, std::back_inserter(batch.kept));
-      if (store.rows() > 0) visit(batch);
-      store.clear();
+    pass(stage, Keep::batch, [&] {
+      deal_out(batch.data);
+      batch.kept.swap(store->kept);
+      if (store->rows > 0) visit(batch);
+      store->clear_rows();
+      if (for_model) std::ranges::fill(store->dictionaries, Dictionary());
     });
-    if (survey && rows != survey->rows) file_changed();
   }
 
-  void describe() {
-    run_survey(Survey::Extra::measure);
-    const std::vector<ColumnStats> stats = survey->statistics().columns;
-    if (const Index slot = recipe.selection.target; slot >= 0)
-      outline.target = summary_of(stats[slot], outline.rows);
-    if (table_->storage != Table::Storage::dense) return describe_entries();
-    for (const Index slot : survey->features) {
-      ColumnSummary& column = outline.columns.emplace_back(summary_of(stats[slot], outline.rows));
-      for (const Dictionary::Entry& entry : survey->profiles[slot].texts.entries()) {
-        if (table_->missing.contains(entry.text)) column.missing += entry.count;
-      }
+  void deal_out(Dataset& data) {
+    store->deal_out(recipe, data);
+    const Index column = recipe.selection.label;
+    if (column < 0) return;
+    if (for_model) {
+      const Dictionary& cells = store->dictionaries[kLabels];
+      classes = ClassList(*opened, column, cells, recipe.schema.label.categories).labels;
     }
+    for (int& code : data.labels.codes) code = classes.codes[code];
+    data.labels.classes = classes.classes;
+    data.labels.kind = classes.kind;
   }
 
   std::vector<std::string> notes() {
     std::vector<Message> all = table().notes;
-    if (survey) all.insert(all.end(), survey->notes.begin(), survey->notes.end());
-    if (for_model) tell_of_pass(all);
+    all.insert(all.end(), survey_notes.begin(), survey_notes.end());
+    if (for_model && store) store->tell(all);
+    if (for_model && store && store->left_out > 0 && !options.precomputed) {
+      all.emplace_back(fmt::format("left out {} of features that training did not have",
+                                   counted(store->left_out, "value")));
+    }
     std::vector<std::string> texts;
     for (const Message& note : all) texts.push_back(context.spell(note));
     return texts;
   }
 
-  void tell_of_pass(std::vector<Message>& all) const {
-    skipped_.tell(*table_, all);
-    for (const TextFeature& feature : texts_) {
-      if (feature.unseen.count == 0) continue;
-      all.emplace_back(fmt::format("{} has categories that training did not have: {}",
-                                   table_->describe(recipe.selection.slots[feature.slot].column),
-                                   table_->describe(feature.unseen)));
-    }
-    if (left_out_ > 0 && !options.precomputed) {
-      all.emplace_back(fmt::format("left out {} of features that training did not have",
-                                   counted(left_out_, "value")));
-    }
-  }
-
-  std::unique_ptr<Context> own_context;
-  Context& context;
-  ReadOptions options;
-  bool for_model = false;
-  std::optional<Survey> survey;
-  Recipe recipe;
-  Outline outline;
-
- private:
-  struct TextFeature {
-    Index slot;
-    Index dictionary;  // Of a chunk.
-    CellCodes categories;
-    Strays unseen{};
-
-    std::vector<double> codes_of(const Dictionary& texts) {
-      std::vector<double> codes;
-      for (const Dictionary::Entry& entry : texts.entries()) {
-        codes.push_back(categories.of_text(entry.text));
-        if (codes.back() < 0) unseen.add(entry.line, entry.text, entry.count);
-      }
-      return codes;
-    }
-  };
-
-  void set_recipe(Recipe chosen) {
-    recipe = std::move(chosen);
-    texts_.clear();
-    const std::vector<Slot>& slots = recipe.selection.slots;
-    for (Index slot = 0, dictionaries = 0; slot < std::ssize(slots); ++slot) {
-      if (!slots[slot].text) continue;
-      const Index dictionary = dictionaries++;
-      if (const Column* column = feature_in(slot)) {
-        texts_.push_back({slot, dictionary, {column->categories, table_->missing}});
-      }
-    }
-  }
-
-  // Null if the slot is no feature of the schema.
-  const Column* feature_in(Index slot) const {
-    const auto found = std::ranges::find(recipe.columns, recipe.selection.slots[slot].column);
-    if (found == recipe.columns.end() || recipe.schema.columns.empty()) return nullptr;
-    return &recipe.schema.columns[found - recipe.columns.begin()];
-  }
-
-  // Appends each round of chunks to `store` in the recipe's codes, and then calls `visit`.
-  void pass(std::string_view stage, RowStore& store,
-            const std::function<void(std::span<Chunk>)>& visit) {
-    skipped_ = {};
-    left_out_ = 0;
-    for (TextFeature& feature : texts_) feature.unseen = {};
-    table_->scan(context, stage, recipe.selection, [&](std::span<Chunk> chunks) {
-      table_->require_clear_points(context, recipe.selection, chunks);
-      std::vector<NewCodes> codes;
-      for (const Chunk& chunk : chunks) codes.push_back(translate(chunk));
-      store.append(context, chunks, codes);
-      visit(chunks);
-      return true;
-    });
-  }
-
-  NewCodes translate(const Chunk& chunk) {
-    skipped_.add(chunk);
-    skipped_.add_empty(chunk);
-    check_weights(*table_, recipe.selection, chunk);
-    if (!chunk.strays.empty())
-      refuse_strays(chunk.strays.begin()->first, chunk.strays.begin()->second);
-    NewCodes codes;
-    for (TextFeature& feature : texts_) {
-      codes.texts.emplace_back(feature.slot,
-                               feature.codes_of(chunk.dictionaries[feature.dictionary]));
-      if (survey && feature.unseen.count > 0) file_changed();
-    }
-    codes.labels = (survey ? survey->labels : labels_).add(chunk.labels.texts);
-    if (!survey) return codes;
-    codes.groups = survey->groups.add(chunk.groups.texts);
-    if (survey->labels.size() != std::ssize(survey->classes.labels.codes) ||
-        survey->groups.size() != outline.groups) {
-      file_changed();
-    }
-    return codes;
-  }
-
   [[noreturn]] void refuse_strays(Index slot, const Strays& strays) const {
-    if (survey) file_changed();
+    if (!for_model) file_changed();
     const Index column = recipe.selection.slots[slot].column;
-    const Column* trained =
-        slot == recipe.selection.target ? &recipe.schema.label : feature_in(slot);
-    const NumberStyle& style = table_->styles[column];
+    const Index feature = std::ranges::find(recipe.columns, column) - recipe.columns.begin();
+    const Column* trained = slot == recipe.selection.target ? &recipe.schema.label
+                            : feature < std::ssize(recipe.schema.columns)
+                                ? &recipe.schema.columns[feature]
+                                : nullptr;
+    const NumberStyle& style = opened->columns[column].style;
     if (trained != nullptr && style.unit_is_known && style.unit == trained->style.unit) {
-      table_->refuse_strays(column, strays, {}, "training");
+      opened->refuse_strays(column, strays, {}, "training");
     }
-    table_->refuse_strays(column, strays);
-  }
-
-  void deal_out(RowStore& store, Dataset& data) {
-    left_out_ += store.deal_out(context, recipe, data);
-    const Index column = recipe.selection.label;
-    if (column < 0) return;
-    const Labels found = survey ? survey->classes.labels
-                                : ClassList(*table_, column, std::exchange(labels_, {}),
-                                            recipe.schema.label.categories)
-                                      .labels;
-    for (int& code : data.labels.codes) code = found.codes[code];
-    data.labels.classes = found.classes;
-    data.labels.kind = found.kind;
-  }
-
-  void describe_entries() {
-    if (recipe.features > table_->estimated_entries && recipe.columns.empty()) return;
-    std::vector<ColumnSummary>& columns = outline.columns;
-    columns.assign(recipe.features, {0, HUGE_VAL, 0, -HUGE_VAL});
-    std::vector<Index> zeros(recipe.features, outline.rows);
-    const auto add = [&](Index column, double value) {
-      ColumnSummary& summary = columns[column];
-      if (std::isnan(value)) {
-        ++summary.missing;
-        return;
-      }
-      summary = {summary.missing, std::min(summary.least, value), summary.mean + value,
-                 std::max(summary.greatest, value)};
-    };
-    for_each_batch("measuring", [&](const Batch& batch) {
-      const auto& x = std::get<CsrView<double>>(batch.data.x.layout());
-      for (Index at = 0; at < x.row_starts[x.rows]; ++at) {
-        add(x.columns[at], x.values[at]);
-        --zeros[x.columns[at]];
-      }
-    });
-    for (Index column = 0; column < recipe.features; ++column) {
-      if (zeros[column] > 0) add(column, 0);
-      columns[column].mean /= std::max<Index>(1, outline.rows - columns[column].missing);
-    }
+    opened->refuse_strays(column, strays);
   }
 
   [[noreturn]] void file_changed() const {
-    throw DataError(fmt::format("{} changed while it was being read", table_->file));
+    throw DataError(fmt::format("{} changed while it was being read", opened->file));
   }
 
-  std::optional<InputFile> input_;
-  std::span<const FrameColumn> frame_;
-  std::unique_ptr<Table> table_;
-  std::vector<TextFeature> texts_;
-  Dictionary labels_;  // For a model: of the rows that are not yet dealt out.
-  SkippedRows skipped_;
-  Index left_out_ = 0;
+  std::optional<Context> own_context;
+  Context& context;
+  ReadOptions options;
+  std::optional<InputFile> input;  // Or else the frame.
+  std::span<const FrameColumn> frame;
+  std::unique_ptr<Table> opened;
+  bool for_model = false;
+  Recipe recipe;
+  std::unique_ptr<RowStore> store;  // Of the survey, or of the last pass for a model.
+  Labels classes;                   // Of the entries of its dictionary of labels.
+  std::vector<Message> survey_notes;
+  Outline outline;
 };
 
 DataFile::DataFile(const std::filesystem::path& path, const ReadOptions& options,
                    const RunOptions& run)
-    : reader_(std::make_unique<Reader>(nullptr, path, options, run)) {}
+    : reader_(std::make_unique<Reader>(nullptr, run, options)) {
+  reader_->input.emplace(path, [this] { reader_->context.checkpoint(); });
+}
 
 DataFile::DataFile(Context& context, const std::filesystem::path& path, const ReadOptions& options)
-    : reader_(std::make_unique<Reader>(&context, path, options, RunOptions())) {}
+    : reader_(std::make_unique<Reader>(&context, RunOptions(), options)) {
+  reader_->input.emplace(path, [&] { context.checkpoint(); });
+}
 
 DataFile::DataFile(std::span<const FrameColumn> frame, const RunOptions& run)
-    : reader_(std::make_unique<Reader>(frame, run)) {}
+    : reader_(std::make_unique<Reader>(nullptr, run, ReadOptions{.task = Task::novelty})) {
+  reader_->frame = frame;
+}
 
 DataFile::~DataFile() = default;
 
@@ -322,9 +217,9 @@ std::string DataFile::format() const { return reader_->table().format; }
 double DataFile::bytes_if_loaded() const {
   const Table& table = reader_->table();
   const Index slots = reader_->for_model ? std::ssize(reader_->recipe.selection.slots)
-                      : table.storage == Table::Storage::dense
+                      : table.is_dense()
                           ? table.width
-                          : 1 + std::ranges::count(table.declarations, true, &Declaration::text);
+                          : 1 + std::ranges::count(table.columns, true, &TableColumn::text);
   return table.estimated_rows * (sizeof(double) * slots + sizeof(int)) +
          table.estimated_entries * (sizeof(double) + sizeof(std::int32_t));
 }
@@ -346,15 +241,27 @@ bool DataFile::fits_beside_training() const {
   return bytes_if_loaded() <= kTestShare * reader_->context.memory_budget();
 }
 
-Dataset DataFile::load() { return reader_->load(); }
+Dataset DataFile::load() {
+  if (reader_->for_model) {
+    reader_->pass("reading", RowStore::Keep::all, [] {});
+  } else {
+    reader_->run_survey(Survey::Extra::keep_rows);
+  }
+  Dataset data{.schema = reader_->recipe.schema};
+  reader_->deal_out(data);
+  data.storage = reader_->store->release_features();
+  drop_incomplete(data, reader_->table().notes);
+  data.notes = notes();
+  return data;
+}
 
 const Outline& DataFile::survey() {
-  if (!reader_->survey) reader_->run_survey(Survey::Extra::nothing);
+  if (reader_->for_model || !reader_->store) reader_->run_survey(Survey::Extra::nothing);
   return reader_->outline;
 }
 
 const Outline& DataFile::describe() {
-  reader_->describe();
+  reader_->run_survey(Survey::Extra::measure);
   return reader_->outline;
 }
 
@@ -362,8 +269,7 @@ Model DataFile::adapt(const Model& model) const {
   // Only a distance sees the features that no support vector has.
   if (!is_from_libsvm(model) || model.settings().word("kernel") != "rbf") return model;
   const auto table = reader_->open(&model.schema());
-  const bool is_open_ended =
-      table->storage == Table::Storage::numbered && table->stated_features < 0;
+  const bool is_open_ended = table->is_numbered() && table->stated_features < 0;
   return is_open_ended ? widen(model, kMaxSparseColumns) : model;
 }
 
@@ -374,14 +280,16 @@ std::vector<std::string> DataFile::match(const Model& model, const std::vector<s
 
 std::vector<std::string> DataFile::match(const Schema& schema, Index features,
                                          const std::vector<std::string>& keep) {
-  reader_->match(schema, features);
-  const Table& table = reader_->table();
-  if (!keep.empty() && table.storage == Table::Storage::numbered) {
-    throw OptionError(message("{} is for tables, and {} holds sparse rows ({})", option("keep"),
-                              table.file, table.format));
-  }
+  Reader& reader = *reader_;
+  std::ranges::copy(schema.missing_values, std::back_inserter(reader.options.missing));
+  reader.store.reset();
+  reader.survey_notes.clear();
+  Table& table = *(reader.opened = reader.open(&schema));
+  reader.recipe = match_features(reader.context, table, reader.options, schema, features);
+  reader.for_model = true;
+  if (!keep.empty()) table.require_columns_for("keep");
   std::vector<std::string> names;
-  for (const Index column : reader_->recipe.selection.kept = table.find_all(keep, "keep")) {
+  for (const Index column : reader.recipe.selection.kept = table.find_all(keep, "keep")) {
     names.push_back(table.name_of(column).empty() ? table.describe(column) : table.names[column]);
   }
   return names;
@@ -403,6 +311,42 @@ Dataset read_for(const Model& model, const std::filesystem::path& path, const Re
   DataFile file(path, options, run);
   file.match(model);
   return file.load();
+}
+
+std::vector<Index> match_columns(const Model& model, std::span<const std::string> names,
+                                 std::string_view source) {
+  std::vector<Index> positions = match_names(model.schema().columns, names);
+  require_matched(model.schema().columns, positions, source);
+  return positions;
+}
+
+std::vector<TextRow> read_columns(const std::filesystem::path& path,
+                                  std::span<const std::string> names, Index required,
+                                  const RunOptions& run) {
+  Context context(run);
+  const InputFile input(path, [&] { context.checkpoint(); });
+  const auto table = open_table({context, input, {.header = true}, nullptr});
+  std::vector<Column> wanted;
+  for (const std::string& name : names) wanted.push_back({name});
+  const std::vector<Index> columns = match_names(wanted, table->names);
+  if (const Index absent = std::ranges::find(columns, -1) - columns.begin(); absent < required) {
+    throw DataError(fmt::format("{} has no column '{}'; its first line must name {}", table->file,
+                                names[absent], join_words(names.first(required), "and")));
+  }
+  Selection selection{.kept = columns};
+  std::erase(selection.kept, -1);
+  std::vector<TextRow> rows;
+  table->scan(context, "reading", selection, [&](std::span<Chunk> chunks) {
+    for (const Chunk& chunk : chunks) {
+      for (auto cell = chunk.kept.begin(); const Index line : chunk.lines) {
+        rows.push_back({table->place(line), {}});
+        for (const Index column : columns)
+          rows.back().cells.emplace_back(column < 0 ? "" : trim(*cell++));
+      }
+    }
+    return true;
+  });
+  return rows;
 }
 
 }  // namespace twinplane

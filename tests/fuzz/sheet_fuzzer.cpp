@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "read/module/sheet.hpp"
+#include "read/module/workbook.hpp"
 #include "twinplane/error.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
@@ -17,7 +17,10 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   Context context({.threads = 1, .memory = 500'000'000});
   const InputFile input(path, [] {});
   try {
-    sheet_as_csv(context, ZipArchive(context, input), "sheet", {{"a", "b,c"}, {false, true}}, "");
+    Workbook book(context, input);
+    book.strings = {"a", "b,c"};
+    book.date_styles = {false, true};
+    sheet_as_csv(book, "sheet", "");
   } catch (const Error&) {
     return 0;
   }

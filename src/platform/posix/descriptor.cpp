@@ -19,6 +19,7 @@ Descriptor copy_of(int number) { return Descriptor(fcntl(number, F_DUPFD_CLOEXEC
 
 Descriptor::~Descriptor() {
   if (is_open()) close(number_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
 Descriptor Descriptor::open_to_read(const Path& path) {
@@ -26,12 +27,13 @@ Descriptor Descriptor::open_to_read(const Path& path) {
   return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
-Descriptor Descriptor::create_scratch(const Path& name, bool& has_name) {
-  Descriptor file(open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR));
-#ifdef __APPLE__
-  has_name = file.is_open();
-#else
-  has_name = file.is_open() && unlink(name.c_str()) != 0;
+Descriptor Descriptor::create_scratch(const Path& folder) {
+  const Path name = random_name_in(folder);
+  Descriptor file(open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR),
+                  name);
+#ifndef __APPLE__
+  if (file.is_open() && unlink(name.c_str()) == 0)
+    file.temporary_.clear();  // `path` needs no name.
 #endif
   return file;
 }
@@ -53,22 +55,21 @@ Descriptor Descriptor::open_device(const Path& path) {
   return Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
 }
 
-Descriptor Descriptor::create(const Path& name, const Path& model, bool& has_name) {
+Descriptor Descriptor::create_beside(const Path& target) {
+  const Path name = random_name_in(target.parent_path());
   constexpr mode_t kNewFileMode = 0666;
   struct stat old{};
-  const bool has_model = stat(model.c_str(), &old) == 0;
-  const mode_t mode = has_model ? old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO) : kNewFileMode;
+  const bool exists = stat(target.c_str(), &old) == 0;
+  const mode_t mode = exists ? old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO) : kNewFileMode;
   Descriptor file;
 #ifdef O_TMPFILE
   file = Descriptor(open(name.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
 #endif
-  has_name = !file.is_open();
-  if (has_name) {
-    file = Descriptor(open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
-  }
-  if (file.is_open() && has_model) {
-    [[maybe_unused]] const int only_if_allowed = fchown(file.get(), old.st_uid, old.st_gid);
-    fchmod(file.get(), mode);
+  if (!file.is_open())
+    file = Descriptor(open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode), name);
+  if (file.is_open() && exists) {
+    [[maybe_unused]] const int only_if_allowed = fchown(file.number_, old.st_uid, old.st_gid);
+    fchmod(file.number_, mode);
   }
   return file;
 }
@@ -82,8 +83,6 @@ std::string Descriptor::path() const {
   return "/proc/self/fd/" + std::to_string(number_);
 #endif
 }
-
-Descriptor Descriptor::duplicate() const { return copy_of(number_); }
 
 std::optional<std::size_t> Descriptor::size() const {
   struct stat status{};
@@ -114,10 +113,17 @@ bool Descriptor::write_all(std::string_view bytes) const {
   return true;
 }
 
-bool Descriptor::sync() const { return fsync(number_) == 0; }
-
-bool Descriptor::link(const Path& name) const {
-  return linkat(AT_FDCWD, path().c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+bool Descriptor::replace(const Path& target) {
+  if (fsync(number_) != 0) return false;
+  if (temporary_.empty()) {
+    const Path name = random_name_in(target.parent_path());
+    if (linkat(AT_FDCWD, path().c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0)
+      return false;
+    temporary_ = name;
+  }
+  if (std::rename(temporary_.c_str(), target.c_str()) != 0) return false;
+  temporary_.clear();
+  return true;
 }
 
 bool is_writable(const std::filesystem::path& path) { return access(path.c_str(), W_OK) == 0; }
@@ -125,10 +131,6 @@ bool is_writable(const std::filesystem::path& path) { return access(path.c_str()
 bool is_device_or_pipe(const std::filesystem::path& path) {
   std::error_code ignored;
   return std::filesystem::is_other(path, ignored);
-}
-
-bool replace_file(const std::filesystem::path& from, const std::filesystem::path& to) {
-  return std::rename(from.c_str(), to.c_str()) == 0;
 }
 
 }  // namespace twinplane

@@ -9,7 +9,6 @@
 #include <cstdlib>
 
 #include "platform/cgroup.hpp"
-#include "platform/system_file.hpp"
 #include "twinplane/matrix.hpp"
 
 namespace twinplane {

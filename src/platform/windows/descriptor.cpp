@@ -17,9 +17,9 @@ constexpr int kNewFileMode = _S_IREAD | _S_IWRITE;
 DWORD one_call_of(std::size_t bytes) { return std::min<std::size_t>(bytes, 1U << 30U); }
 
 Descriptor copy_of(int number) {
-  Descriptor file(_dup(number));
-  if (file.is_open()) _setmode(file.get(), _O_BINARY);
-  return file;
+  const int copy = _dup(number);
+  if (copy >= 0) _setmode(copy, _O_BINARY);
+  return Descriptor(copy);
 }
 
 bool set_errno_unless(bool succeeded) {
@@ -33,6 +33,7 @@ bool set_errno_unless(bool succeeded) {
 
 Descriptor::~Descriptor() {
   if (is_open()) _close(number_);
+  if (!temporary_.empty()) _wunlink(temporary_.c_str());
 }
 
 Descriptor Descriptor::open_to_read(const Path& path) {
@@ -44,12 +45,11 @@ Descriptor Descriptor::open_to_read(const Path& path) {
   return file;
 }
 
-Descriptor Descriptor::create_scratch(const Path& name, bool& has_name) {
+Descriptor Descriptor::create_scratch(const Path& folder) {
   // Not _O_TEMPORARY, since no library could then open it by its name.
-  has_name = true;
-  return Descriptor(_wopen(name.c_str(),
-                           _O_CREAT | _O_EXCL | _O_RDWR | _O_APPEND | _O_SHORT_LIVED | kBinary,
-                           kNewFileMode));
+  constexpr int kScratch = _O_CREAT | _O_EXCL | _O_RDWR | _O_APPEND | _O_SHORT_LIVED | kBinary;
+  const Path name = random_name_in(folder);
+  return Descriptor(_wopen(name.c_str(), kScratch, kNewFileMode), name);
 }
 
 std::optional<Descriptor> Descriptor::open_standard_stream(const Path& path) {
@@ -61,9 +61,10 @@ Descriptor Descriptor::open_device(const Path& path) {
 }
 
 // A new file takes its folder's permissions.
-Descriptor Descriptor::create(const Path& name, const Path& /*model*/, bool& has_name) {
-  has_name = true;
-  return Descriptor(_wopen(name.c_str(), _O_CREAT | _O_EXCL | _O_WRONLY | kBinary, kNewFileMode));
+Descriptor Descriptor::create_beside(const Path& target) {
+  const Path name = random_name_in(target.parent_path());
+  return Descriptor(_wopen(name.c_str(), _O_CREAT | _O_EXCL | _O_WRONLY | kBinary, kNewFileMode),
+                    name);
 }
 
 std::string Descriptor::path() const {
@@ -74,8 +75,6 @@ std::string Descriptor::path() const {
   if (name.starts_with(LR"(\\?\)")) name.erase(0, 4);
   return Path(name).string();
 }
-
-Descriptor Descriptor::duplicate() const { return copy_of(number_); }
 
 std::optional<std::size_t> Descriptor::size() const {
   const bool is_whole = GetFileType(handle_of(number_)) == FILE_TYPE_DISK && _telli64(number_) == 0;
@@ -116,11 +115,13 @@ bool Descriptor::write_all(std::string_view bytes) const {
   return true;
 }
 
-bool Descriptor::sync() const { return _commit(number_) == 0; }
-
-bool Descriptor::link(const Path& /*name*/) const {
-  errno = ENOSYS;
-  return false;
+bool Descriptor::replace(const Path& target) {
+  if (_commit(number_) != 0) return false;
+  _close(release());  // Windows renames no file that is open.
+  const bool is_moved =
+      MoveFileExW(temporary_.c_str(), target.c_str(), MOVEFILE_REPLACE_EXISTING) != 0;
+  if (is_moved) temporary_.clear();
+  return set_errno_unless(is_moved);
 }
 
 bool is_writable(const std::filesystem::path& path) { return _waccess(path.c_str(), W_OK) == 0; }
@@ -130,10 +131,6 @@ bool is_device_or_pipe(const std::filesystem::path& path) {
   std::wstring full(MAX_PATH, L'\0');
   GetFullPathNameW(path.c_str(), full.size(), full.data(), nullptr);
   return full.starts_with(LR"(\\.\)");
-}
-
-bool replace_file(const std::filesystem::path& from, const std::filesystem::path& to) {
-  return set_errno_unless(MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING) != 0);
 }
 
 }  // namespace twinplane

@@ -3,7 +3,6 @@
 #include "platform/memory.hpp"
 #include "read/formats/formats.hpp"
 #include "read/formats/text_rows.hpp"
-#include "read/limits.hpp"
 
 // Weka's ARFF, and KEEL's form of it, which adds ranges, @inputs and @outputs.
 namespace twinplane {
@@ -41,7 +40,7 @@ std::string take_name(std::string_view& text) {
 
 std::vector<std::string> split_list(std::string_view list) {
   const std::string line = std::string(list) + '\n';
-  return CellCursor(line, {list.find(',') == npos ? ' ' : ',', true}).row();
+  return CellCursor(line, {list.find(',') == npos ? ' ' : ',', true}).row().cells;
 }
 
 // The length of the declarations, with the line of @data; `npos` if that is not in `head`.
@@ -65,8 +64,8 @@ class DeclarationParser {
       if (keyword == "@attribute") {
         add_attribute(line);
       } else if (keyword == "@inputs" || keyword == "@input") {
-        for (Declaration& column : table_.declarations) column.unused = true;
-        for (const Index column : listed(line)) table_.declarations[column].unused = false;
+        for (TableColumn& column : table_.columns) column.unused = true;
+        for (const Index column : listed(line)) table_.columns[column].unused = false;
       } else if (keyword == "@outputs" || keyword == "@output") {
         table_.label = listed(line).back();
       } else if (keyword != "@relation" && keyword != "@data") {
@@ -82,7 +81,7 @@ class DeclarationParser {
       fail(fmt::format("there are more attributes than the limit of {}", kMaxColumns));
     }
     table_.names.push_back(take_name(line));
-    Declaration& column = table_.declarations.emplace_back();
+    TableColumn& column = table_.columns.emplace_back();
     if (line.starts_with('{')) {
       const std::size_t close = find_unquoted(line, '}');
       if (close == npos) fail("the list of values does not end with }");

@@ -1,11 +1,9 @@
 #include <algorithm>
 #include <set>
 
-#include "compute/rows.hpp"
 #include "read/formats/formats.hpp"
 #include "read/formats/sample.hpp"
 #include "read/formats/text_rows.hpp"
-#include "read/limits.hpp"
 
 // Finds the title, the header and the first row of delimited text.
 namespace twinplane {
@@ -28,31 +26,22 @@ std::string describe_delimiter(char delimiter) {
   return delimiter == ' ' ? "space" : excerpt({&delimiter, 1});
 }
 
-bool has_number(const SampleRow& row) {
+bool has_number(const TextCells& row) {
   return std::ranges::any_of(
       row.cells, [](const auto& cell) { return read_number(cell, {Mark::point}).has_value(); });
 }
 
-Index distinct_cells(const SampleRow& row) {
+Index distinct_cells(const TextCells& row) {
   std::set<std::string_view> cells(row.cells.begin(), row.cells.end());
   cells.erase("");
   return std::ssize(cells);
 }
 
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 // Whether a cell stands again in its column, but not in a copy of its row.
-bool recurs(const SampleRow& row, Index column, Sample below) {
-  return std::ranges::any_of(below, [&](const SampleRow& other) {
-    return other.text != row.text && column < other.count() &&
-           other.cells[column] == row.cells[column];
+bool recurs(const TextCells& row, Index column, Sample below) {
+  return std::ranges::any_of(below, [&](const TextCells& other) {
+    return other.text != row.text && column < other.count() && other[column] == row[column];
   });
-}
-
-bool suggests_commas(const NumberStyle& style) {
-  return style.mark == Mark::comma || style.mark == Mark::either;
 }
 
 class LayoutFinder {
@@ -81,11 +70,10 @@ class LayoutFinder {
     const Index data = find_header(first);
     // A name such as 50% says nothing of its column's numbers.
     if (data > first) set_styles(from(data));
-    table_.filled_width = std::max<Index>(1, SampleRow{{}, table_.names}.extent());
-    for (const SampleRow& row : from(data)) {
-      if (row.count() == table_.width) {
+    table_.filled_width = std::max<Index>(1, named_width());
+    for (const TextCells& row : from(data)) {
+      if (row.count() == table_.width)
         table_.filled_width = std::max(table_.filled_width, row.extent());
-      }
     }
     const std::string_view head = table_.text.head();
     table_.start_at(data == 0 ? comments_end_ : rows_[data - 1].text.end() - head.begin());
@@ -93,8 +81,8 @@ class LayoutFinder {
 
  private:
   Sample from(Index row) const { return Sample(rows_).subspan(row); }
-
-  Index line_of(const SampleRow& row) const {
+  Index named_width() const { return TextCells{{}, table_.names}.extent(); }
+  Index line_of(const TextCells& row) const {
     return 1 + count_lines({table_.text.head().begin(), row.text.begin()});
   }
 
@@ -103,40 +91,44 @@ class LayoutFinder {
     // Spreadsheets write semicolons where the comma is the decimal mark.
     if (delimiter == ';') table_.usual_mark = Mark::either;
     if (delimiter == ',' && table_.width > 1) table_.usual_mark = Mark::point;
-    table_.styles =
-        find_styles(rows, table_.width, delimiter == ';' ? Mark::either : Mark::unknown);
-    const Clarity unshown =
-        std::ranges::any_of(table_.styles, suggests_commas) ? Clarity::doubtful : Clarity::assumed;
-    table_.clarity.clear();
-    for (NumberStyle& style : table_.styles) {
-      if (!options_.decimal.empty())
-        style.mark = options_.decimal == "," ? Mark::comma : Mark::point;
-      const bool shown = style.mark == Mark::point || style.mark == Mark::comma;
-      table_.clarity.push_back(shown ? Clarity::shown : unshown);
-    }
-  }
-
-  void find_number_columns() {
-    std::vector<Index> numbers(table_.width);
-    std::vector<Index> words(table_.width);
-    for (const SampleRow& row : rows_) {
-      if (may_start_comment(row.text) || row.count() != table_.width) continue;
-      for (Index column = 0; column < table_.width; ++column) {
-        const std::string& cell = row.cells[column];
-        if (!table_.missing.contains(cell))
-          ++(parse_number(cell) || unit_of(cell) ? numbers : words)[column];
+    std::vector<StyleEvidence> evidence(table_.width);
+    StyleEvidence file;
+    const MissingValues blanks;
+    for (Index at = 0; at < table_.width; ++at) {
+      for (const TextCells& row : rows) {
+        if (!blanks.contains(row[at])) evidence[at].add(row[at]);
       }
+      file.add_marks(evidence[at]);
     }
-    for (Index column = 0; column < table_.width; ++column) {
-      table_.holds_numbers.push_back(numbers[column] >= std::max<Index>(1, words[column]));
+    const Mark usual = file.mark(delimiter == ';' ? Mark::either : Mark::unknown);
+    const bool suggests_commas = std::ranges::any_of(evidence, [&](const StyleEvidence& column) {
+      return column.mark(usual) == Mark::comma || column.mark(usual) == Mark::either;
+    });
+    for (Index at = 0; at < table_.width; ++at) {
+      const Mark mark = options_.decimal.empty()  ? evidence[at].mark(usual)
+                        : options_.decimal == "," ? Mark::comma
+                                                  : Mark::point;
+      table_.columns[at].style = {mark, evidence[at].unit()};
+      table_.columns[at].clarity = mark == Mark::point || mark == Mark::comma ? Clarity::shown
+                                   : suggests_commas                          ? Clarity::doubtful
+                                                                              : Clarity::assumed;
     }
   }
 
   void set_comments_aside() {
-    find_number_columns();
-    const auto comment = [&](const SampleRow& row) { return table_.is_comment(row.text); };
+    for (Index at = 0; at < table_.width; ++at) {
+      Index numbers = 0;
+      Index words = 0;
+      for (const TextCells& row : rows_) {
+        if (!may_start_comment(row.text) && row.count() == table_.width &&
+            !table_.missing.contains(row[at]))
+          ++(parse_number(row[at]) || unit_of(row[at]) ? numbers : words);
+      }
+      table_.holds_numbers.push_back(numbers >= std::max<Index>(1, words));
+    }
+    const auto comment = [&](const TextCells& row) { return table_.is_comment(row.text); };
     // Above a table of words, only a number tells a row from a comment.
-    const auto first = std::ranges::find_if_not(rows_, [&](const SampleRow& row) {
+    const auto first = std::ranges::find_if_not(rows_, [&](const TextCells& row) {
       return comment(row) || (row.text.starts_with("# ") && !has_number(row));
     });
     if (first == rows_.end()) throw DataError(fmt::format("{} has only comments", table_.file));
@@ -158,15 +150,15 @@ class LayoutFinder {
       std::ranges::sort(sizes);
       return sizes[sizes.size() / 2];
     };
-    const Index extent = median(&SampleRow::extent);
-    const Index filled = median(&SampleRow::filled);
-    const auto full = std::ranges::find_if(rows_, [&](const SampleRow& row) {
+    const Index extent = median(&TextCells::extent);
+    const Index filled = median(&TextCells::filled);
+    const auto full = std::ranges::find_if(rows_, [&](const TextCells& row) {
       return row.extent() >= extent && 2 * row.filled() > filled;
     });
     return full == rows_.end() ? 0 : full - rows_.begin();
   }
 
-  bool is_header(const SampleRow& row, Sample below) const {
+  bool is_header(const TextCells& row, Sample below) const {
     if (options_.header) return *options_.header;
     const auto verdict = known_ != nullptr ? names_columns_of(row, *known_) : std::nullopt;
     return verdict ? *verdict : looks_like_header(row, below, table_);
@@ -195,7 +187,7 @@ class LayoutFinder {
     constexpr Index kMostHeaderRows = 4;
     Index data = first + 1 + read_orange_types(from(first + 1));
     while (data < first + kMostHeaderRows && merge_header_row(data, data > first + 1)) ++data;
-    for (const SampleRow& row : from(first).first(data - first)) {
+    for (const TextCells& row : from(first).first(data - first)) {
       if (count_lines(row.text) == 1 && !has_number(row))
         table_.header_lines.emplace_back(row.text);
     }
@@ -208,84 +200,80 @@ class LayoutFinder {
   bool omits_first_name(Index header) const {
     if (rows_[header].count() != table_.width - 1 || has_number(rows_[header])) return false;
     // Between commas, the cell too many may rather be the decimals of a number.
-    const auto has_point = [](const NumberStyle& style) { return style.mark == Mark::point; };
+    const auto has_point = [](const TableColumn& column) {
+      return column.style.mark == Mark::point;
+    };
     if (table_.syntax.delimiter == ',' && !rows_[header + 1].text.starts_with('"') &&
-        std::ranges::none_of(table_.styles, has_point)) {
+        std::ranges::none_of(table_.columns, has_point)) {
       return false;
     }
     if (!table_.holds_numbers[0] && std::ranges::count(table_.holds_numbers, false) == 1)
       return true;
     std::set<std::string_view> row_names;
-    return std::ranges::all_of(from(header + 1), [&](const SampleRow& row) {
-      return row_names.insert(row.cells[0]).second;
-    });
+    return std::ranges::all_of(
+        from(header + 1), [&](const TextCells& row) { return row_names.insert(row[0]).second; });
   }
 
   // Orange writes two rows below the names: each column's type or values, and its role, if any.
   // Returns how many of `rows` they are, as the second may be empty.
   Index read_orange_types(Sample rows) {
     if (rows.size() < 2 || rows[0].count() != table_.width) return 0;
-    const auto role_of = [&](Index column) {
-      const std::string role = column < rows[1].count() ? lower_case(rows[1].cells[column]) : "";
-      return role.find('=') < role.find(' ') ? "" : role.substr(0, role.find(' '));
-    };
-    const std::vector<Index> columns = index_range(0, table_.width);
-    const bool has_roles = rows[1].filled() < table_.width &&
-                           std::ranges::all_of(
-                               columns,
-                               [&](Index column) {
-                                 return is_among(role_of(column), {"", "c", "class", "m", "meta",
-                                                                   "i", "ignore", "w", "weight"});
-                               });
-    const bool names_class = has_roles && std::ranges::count(columns, "class", role_of) > 0;
-    std::vector<Declaration> declared(table_.width);
-    for (const Index column : columns) {
-      const std::string type = lower_case(rows[0].cells[column]);
-      auto& [number, text, unused, wanted, values] = declared[column];
-      number = is_among(type, {"c", "continuous", "numeric"});
-      text = is_among(type, {"d", "discrete", "categorical", "s", "string", "text", "t", "time"});
-      // Rows of data may hold such letters too.
-      if (!names_class &&
-          (!(number || text) || recurs(rows[0], column, rows.subspan(has_roles ? 2 : 1))))
-        return 0;
-      text = !number && !type.empty();
+    std::vector<std::string> roles;
+    bool has_roles = rows[1].filled() < table_.width;
+    for (Index at = 0; at < table_.width; ++at) {
+      const std::string role = lower_case(rows[1][at]);
+      roles.push_back(role.find('=') < role.find(' ') ? "" : role.substr(0, role.find(' ')));
+      has_roles = has_roles && is_among(roles[at], {"", "c", "class", "m", "meta", "i", "ignore",
+                                                    "w", "weight"});
     }
-    table_.declarations = std::move(declared);
-    for (Index column = 0; has_roles && column < table_.width; ++column) {
-      const std::string role = role_of(column);
-      if (role.starts_with('c') && table_.label >= 0)
-        table_.declarations[table_.label].unused = true;
-      if (role.starts_with('c')) table_.label = column;
-      if (role.starts_with('w')) table_.weight = column;
-      table_.declarations[column].unused = role.starts_with('m') || role.starts_with('i');
+    const bool names_class = has_roles && std::ranges::count(roles, "class") > 0;
+    const auto is_number = [&](Index at) {
+      return is_among(lower_case(rows[0][at]), {"c", "continuous", "numeric"});
+    };
+    for (Index at = 0; at < table_.width && !names_class; ++at) {
+      const bool is_text = is_among(lower_case(rows[0][at]), {"d", "discrete", "categorical", "s",
+                                                              "string", "text", "t", "time"});
+      // Rows of data may hold such letters too.
+      if (!(is_number(at) || is_text) || recurs(rows[0], at, rows.subspan(has_roles ? 2 : 1)))
+        return 0;
+    }
+    for (Index at = 0; at < table_.width; ++at) {
+      TableColumn& column = table_.columns[at];
+      column.number = is_number(at);
+      column.text = !column.number && !rows[0][at].empty();
+      const char role = has_roles ? roles[at][0] : '\0';
+      if (role == 'c' && table_.label >= 0) table_.columns[table_.label].unused = true;
+      if (role == 'c') table_.label = at;
+      if (role == 'w') table_.weight = at;
+      column.unused = role == 'm' || role == 'i';
     }
     table_.notes.emplace_back(fmt::format("line {} is read as Orange's types{}", line_of(rows[0]),
                                           has_roles ? ", and the next as roles" : ""));
     return has_roles ? 2 : 1;
   }
 
-  bool is_title(const SampleRow& row) const {
+  bool is_title(const TextCells& row) const {
     if (row.extent() == table_.width || (2 * row.count() >= table_.width && row.filled() > 1))
       return false;
-    return !read_number(row.cells[0], {Mark::point}) && (row.filled() == 1 || !has_number(row));
+    return !read_number(row[0], {Mark::point}) && (row.filled() == 1 || !has_number(row));
   }
 
   // A row of units below the names, or the names below a row of groups. Below two such rows,
   // any row with no number and no known word is one more.
   bool merge_header_row(Index at, bool is_third) {
     if (at + 1 >= std::ssize(rows_)) return false;
-    const SampleRow& row = rows_[at];
+    const TextCells& row = rows_[at];
+    const Sample below = from(at + 1);
     Index over_numbers = 0;
     for (Index column = 0; column < std::min(row.count(), table_.width); ++column) {
       const std::string& cell = row.cells[column];
-      const NumberStyle& style = table_.styles[column];
+      const NumberStyle& style = table_.columns[column].style;
       if (table_.missing.contains(cell)) continue;
-      if (read_number(cell, style) || parse_number(cell)) return false;
-      if (recurs(row, column, from(at + 1))) return false;
-      const auto has_one = [&](const SampleRow& next) {
-        return column < next.count() && read_number(next.cells[column], style);
+      if (read_number(cell, style) || parse_number(cell) || recurs(row, column, below))
+        return false;
+      const auto has_one = [&](const TextCells& next) {
+        return read_number(next[column], style).has_value();
       };
-      const Sample below = from(at + 1);
       if (std::ranges::any_of(below.first(std::min<std::size_t>(3, below.size())), has_one))
         ++over_numbers;
     }
@@ -302,23 +290,24 @@ class LayoutFinder {
     return true;
   }
 
-  void require_names_for_columns(const SampleRow& header, Sample data) {
-    const auto is_longer = [&](const SampleRow& row) {
+  void require_names_for_columns(const TextCells& header, Sample data) {
+    const auto is_longer = [&](const TextCells& row) {
       return row.extent() > std::ssize(table_.names);
     };
+    const auto refuse = [&](Index names, std::string_view advice) {
+      throw DataError(fmt::format("{}: the header has {}, but most rows have {}; {}",
+                                  table_.place(line_of(header)), counted(names, "name"),
+                                  counted(table_.width, "cell"), advice));
+    };
     if (2 * std::ranges::count_if(data, is_longer) > std::ssize(data)) {
-      throw DataError(fmt::format(
-          "{}: the header has {}, but most rows have {}; name each column, and put quotes around "
-          "cells that hold the delimiter, such as decimal commas",
-          table_.place(line_of(header)), counted(std::ssize(table_.names), "name"),
-          counted(table_.width, "cell")));
+      refuse(std::ssize(table_.names),
+             "name each column, and put quotes around cells that hold the delimiter, such as "
+             "decimal commas");
     }
-    if (const Index names = SampleRow{{}, table_.names}.extent(); names > table_.width) {
-      throw DataError(fmt::format(
-          "{}: the header has {}, but most rows have {}; {}", table_.place(line_of(header)),
-          counted(names, "name"), counted(table_.width, "cell"),
-          table_.syntax.delimiter == ' ' ? "put quotes around names that hold spaces"
-                                         : "give each row a cell for each name"));
+    if (named_width() > table_.width) {
+      refuse(named_width(), table_.syntax.delimiter == ' '
+                                ? "put quotes around names that hold spaces"
+                                : "give each row a cell for each name");
     }
     table_.names.resize(table_.width);
   }
@@ -326,7 +315,7 @@ class LayoutFinder {
   LineTable& table_;
   const ReadOptions& options_;
   const Schema* known_;
-  std::vector<SampleRow> rows_;
+  std::vector<TextCells> rows_;
   std::vector<std::string> commented_names_;
   std::size_t comments_end_ = 0;  // Of those above the table.
 };

@@ -52,7 +52,7 @@ std::unique_ptr<Table> open_any(const Source& source) {
   if (start.starts_with("PK\3\4")) return formats_module(input.name()).workbook(source);
   refuse_other_formats(input.name(), start);
 
-  TextFile text(input.share(), options.encoding);
+  TextFile text(input, options.encoding);
   if (is_arff(text.head())) return open_arff(std::move(text), options);
   if (options.delimiter.empty() && is_libsvm(text.head())) return open_libsvm(std::move(text));
   return open_delimited(std::move(text), options, trained);
@@ -66,7 +66,7 @@ std::unique_ptr<Table> open_table(const Source& source) {
     throw OptionError(message("{} must be 0 or 1", option("first_index")));
   }
   auto table = open_any(source);
-  if (table->storage != Table::Storage::numbered || source.trained != nullptr) return table;
+  if (source.trained != nullptr) return table;
   const std::pair<std::string_view, bool> for_columns[] = {
       {"weight", !options.weight.empty()},
       {"groups", !options.groups.empty()},
@@ -76,9 +76,7 @@ std::unique_ptr<Table> open_table(const Source& source) {
       {"categorical",
        !options.categorical.empty() && options.categorical != std::vector<std::string>{"1"}}};
   for (const auto& [name, given] : for_columns) {
-    if (!given) continue;
-    throw OptionError(message("{} is for tables, and {} holds sparse rows ({})", option(name),
-                              table->file, table->format));
+    if (given) table->require_columns_for(name);
   }
   return table;
 }

@@ -28,7 +28,7 @@ std::unique_ptr<Table> open_delimited(TextFile text, const ReadOptions& options,
 bool is_arff(std::string_view head);
 std::unique_ptr<Table> open_arff(TextFile text, const ReadOptions& options);
 
-std::unique_ptr<Table> open_frame(std::span<const FrameColumn> columns, const ReadOptions& options);
+std::unique_ptr<Table> open_frame(std::span<const FrameColumn> frame, const ReadOptions& options);
 
 bool is_libsvm(std::string_view head);
 std::unique_ptr<Table> open_libsvm(TextFile text);

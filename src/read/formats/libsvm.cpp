@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "read/formats/formats.hpp"
-#include "read/limits.hpp"
 #include "read/text/cells.hpp"
 
 // Each line is: [label] [qid:n] index:value index:value … [# comment]
@@ -29,7 +28,7 @@ bool is_placeholder(std::string_view word) { return word == "0:?"; }
 
 bool is_entry(std::string_view word) {
   const std::size_t colon = word.find(':');
-  return has_colon(word) && colon > 0 && word.find_first_not_of("0123456789") == colon &&
+  return has_colon(word) && colon > 0 && word.find_first_not_of(kDigits) == colon &&
          (parse_number(word.substr(colon + 1)) || is_placeholder(word));
 }
 
@@ -81,8 +80,7 @@ void parse_block(const TextBlock& block, ChunkWriter writer) {
 
 class LibsvmTable final : public Table {
  public:
-  explicit LibsvmTable(TextFile text) : text_(std::move(text)) {
-    file = text_.name();
+  explicit LibsvmTable(TextFile text) : Table(text.name(), {}), text_(std::move(text)) {
     format = "LIBSVM";
     number_entries();
     estimated_rows = count_lines(text_.head()) * text_.heads();
@@ -95,7 +93,7 @@ class LibsvmTable final : public Table {
     const auto parse = [&](const TextBlock& block, Chunk& chunk) {
       parse_block(block, {plan, chunk});
     };
-    text_.scan<Chunk>(context, stage, {}, parse, visit);
+    text_.scan(context, stage, {}, parse, visit);
   }
 
  private:
@@ -124,7 +122,7 @@ bool is_libsvm(std::string_view head) {
       const char* const third = next_word(second);
       ++(ends_row(third) || has_colon(word_at(third)) ? alike : unlike);
     } else {
-      ++(is_entry(second) && first.find_first_of("0123456789") == kNone ? alike : unlike);
+      ++(is_entry(second) && first.find_first_of(kDigits) == kNone ? alike : unlike);
     }
   }
   return alike > 0 && alike >= unlike;

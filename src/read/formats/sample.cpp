@@ -6,14 +6,11 @@
 #include <unordered_set>
 
 #include "read/formats/text_rows.hpp"
-#include "read/limits.hpp"
 
 namespace twinplane {
 namespace {
 
-constexpr std::string_view kDigits = "0123456789";
-
-bool may_be_comment(const SampleRow& row) { return may_start_comment(row.text); }
+bool may_be_comment(const TextCells& row) { return may_start_comment(row.text); }
 
 // What the cells of some rows show of the delimiter that split them. A wrong one leaves digits that
 // are no number, and cells with the right one inside.
@@ -22,7 +19,7 @@ struct CellSigns {
   double numbers = 0;
   double joined = 0;
 
-  void add(const SampleRow& row, char delimiter) {
+  void add(const TextCells& row, char delimiter) {
     const double before = numbers;
     bool after_digit = false;
     for (const std::string& cell : row.cells) {
@@ -48,15 +45,15 @@ struct CellSigns {
 // How well a delimiter splits the text: into rows of one width, and into whole cells.
 double score_delimiter(std::string_view head, char delimiter) {
   constexpr Index kRows = 100;
-  std::vector<SampleRow> rows = sample_rows(head, delimiter, kRows);
+  std::vector<TextCells> rows = sample_rows(head, delimiter, kRows);
   if (!std::ranges::all_of(rows, may_be_comment)) std::erase_if(rows, may_be_comment);
   const Index width = usual_width(rows);
   if (width < 2) return -1;
   // Rows above the first of the usual width are a title.
-  const Sample table(std::ranges::find(rows, width, &SampleRow::count), rows.end());
+  const Sample table(std::ranges::find(rows, width, &TextCells::count), rows.end());
   double regular = 0;
   CellSigns signs;
-  for (const SampleRow& row : table) {
+  for (const TextCells& row : table) {
     if (row.count() != width) continue;
     ++regular;
     signs.add(row, delimiter);
@@ -78,28 +75,27 @@ struct Contrast {
   bool over_fractions = false;
   bool names_label = false;
 
-  void add(const SampleRow& top, Index column, Sample below, const Table& table) {
+  void add(const TextCells& top, Index column, Sample below, const Table& table) {
     const std::string& cell = top.cells[column];
-    const NumberStyle& style = table.styles[column];
+    const NumberStyle& style = table.columns[column].style;
+    const auto number = read_number(cell, style);
     Index number_count = 0;
     Index text_count = 0;
     std::unordered_set<std::string_view> texts;
     bool recurs = false;
-    for (const SampleRow& row : below) {
-      if (column >= row.count() || table.missing.contains(row.cells[column])) continue;
+    for (const TextCells& row : below) {
       // Files that were joined repeat their header.
-      if (row.text == top.text && !read_number(cell, style)) continue;
-      recurs = recurs || row.cells[column] == cell;
-      if (const auto number = read_number(row.cells[column], style)) {
+      if (table.missing.contains(row[column]) || (row.text == top.text && !number)) continue;
+      recurs = recurs || row[column] == cell;
+      if (const auto other = read_number(row[column], style)) {
         ++number_count;
-        over_fractions = over_fractions || *number != std::floor(*number);
+        over_fractions = over_fractions || *other != std::floor(*other);
       } else {
         ++text_count;
-        texts.insert(row.cells[column]);
+        texts.insert(row[column]);
       }
     }
     names_label = names_label || (is_label_name(cell) && !recurs);
-    const auto number = read_number(cell, style);
     if (number && number_count >= text_count) {
       numbers.push_back(*number);
       numbers_recur = numbers_recur && recurs;
@@ -132,18 +128,10 @@ struct Contrast {
 
 }  // namespace
 
-Index SampleRow::filled() const { return count() - std::ranges::count(cells, ""); }
-
-Index SampleRow::extent() const {
-  Index extent = count();
-  while (extent > 0 && cells[extent - 1].empty()) --extent;
-  return extent;
-}
-
-std::vector<SampleRow> sample_rows(std::string_view head, char delimiter, Index most) {
+std::vector<TextCells> sample_rows(std::string_view head, char delimiter, Index most) {
   constexpr Index kEnoughCells = 20'000;
   constexpr Index kFewestRows = 5;
-  std::vector<SampleRow> rows;
+  std::vector<TextCells> rows;
   Index cells = 0;
   for (CellCursor cursor(head, {delimiter}); !cursor.done() && std::ssize(rows) < most;) {
     if (cells > (std::ssize(rows) < kFewestRows ? 2 * kMaxColumns : kEnoughCells)) break;
@@ -151,9 +139,8 @@ std::vector<SampleRow> sample_rows(std::string_view head, char delimiter, Index 
       cursor.skip_line();
       continue;
     }
-    SampleRow row{cursor.rest(), cursor.row()};
+    TextCells row = cursor.row();
     if (cursor.broken()) break;
-    row.text.remove_suffix(cursor.rest().size());
     if (row.text.starts_with(kByteOrderMark)) row.text.remove_prefix(kByteOrderMark.size());
     cells += row.count();
     rows.push_back(std::move(row));
@@ -164,25 +151,20 @@ std::vector<SampleRow> sample_rows(std::string_view head, char delimiter, Index 
 Index usual_width(Sample rows) {
   const bool all_marked = std::ranges::all_of(rows, may_be_comment);
   std::map<Index, Index> votes;
-  for (const SampleRow& row : rows) {
+  for (const TextCells& row : rows) {
     if (all_marked || !may_be_comment(row)) ++votes[row.count()];
   }
-  Index width = 0;
-  Index most = 0;
-  for (const auto& [count, rows_with_it] : votes) {
-    if (rows_with_it >= most) std::tie(width, most) = std::pair(count, rows_with_it);
-  }
-  return width;
+  // The widest wins a tie.
+  const auto fewer = [](const auto& a, const auto& b) { return a.second < b.second; };
+  return votes.empty() ? 0 : std::max_element(votes.rbegin(), votes.rend(), fewer)->first;
 }
 
 char find_delimiter(std::string_view head) {
   char best = ',';
   double best_score = 0.5;
   for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
-    if (head.find(delimiter) == std::string_view::npos &&
-        (delimiter != ' ' || head.find('\t') == std::string_view::npos)) {
+    if (head.find(delimiter) == head.npos && (delimiter != ' ' || head.find('\t') == head.npos))
       continue;
-    }
     if (const double score = score_delimiter(head, delimiter); score > best_score) {
       best = delimiter;
       best_score = score;
@@ -191,25 +173,7 @@ char find_delimiter(std::string_view head) {
   return best;
 }
 
-std::vector<NumberStyle> find_styles(Sample rows, Index width, Mark otherwise) {
-  std::vector<StyleEvidence> columns(width);
-  const MissingValues missing;
-  for (const SampleRow& row : rows) {
-    for (Index column = 0; column < std::min(width, row.count()); ++column) {
-      if (!missing.contains(row.cells[column])) columns[column].add(row.cells[column]);
-    }
-  }
-  StyleEvidence file;
-  for (const StyleEvidence& column : columns) file.add_marks(column);
-  const Mark usual = file.mark(otherwise);
-
-  std::vector<NumberStyle> styles;
-  styles.reserve(width);
-  for (const StyleEvidence& column : columns) styles.push_back({column.mark(usual), column.unit()});
-  return styles;
-}
-
-bool looks_like_header(const SampleRow& row, Sample below, const Table& table) {
+bool looks_like_header(const TextCells& row, Sample below, const Table& table) {
   constexpr std::size_t kRows = 200;
   Contrast contrast;
   for (Index column = 0; column < std::min(row.count(), table.width); ++column) {
@@ -227,7 +191,7 @@ bool looks_like_header(const SampleRow& row, Sample below, const Table& table) {
   return signs + contrast.text_over_numbers > contrast.among_categories;
 }
 
-std::optional<bool> names_columns_of(const SampleRow& row, const Schema& schema) {
+std::optional<bool> names_columns_of(const TextCells& row, const Schema& schema) {
   std::unordered_set<std::string> cells;
   for (const std::string& cell : row.cells) cells.insert(fold(cell));
   Index names = 0;

@@ -22,30 +22,30 @@ struct BatchPlan : ChunkPlan {
     std::vector<Index> number_columns;
     for (const Index column : wanted) {
       const Destination& to = destinations[column];
-      const char mark = to.kept || to.is_text() ? '\0' : plain_mark(column);
+      const char mark = to.kept || to.dictionary >= 0 ? '\0' : plain_mark(column);
       if (mark != lines.syntax.delimiter) decimals[column] = mark;
       if (decimal == 0) decimal = decimals[column];
       const bool is_plain = decimal != 0 && decimals[column] == decimal;
-      (is_plain                   ? number_columns
-       : to.is_text() && !to.kept ? text_columns
-                                  : other_columns)
+      (is_plain                         ? number_columns
+       : to.dictionary >= 0 && !to.kept ? text_columns
+                                        : other_columns)
           .push_back(column);
     }
-    const Index slots = std::ssize(selection.slots);
     for (Index row = 0; row < rows; ++row) {
       for (const Index column : number_columns) {
         number_cells.push_back(static_cast<std::int32_t>(row * table.width + column));
-        number_slots.push_back(static_cast<std::int32_t>(row * slots + destinations[column].slot));
+        number_slots.push_back(
+            static_cast<std::int32_t>(row * slots.size() + destinations[column].slot));
       }
     }
-    numbers_fill_slots = std::ranges::equal(number_slots, index_range(0, rows * slots));
+    numbers_fill_slots = std::ranges::equal(number_slots, index_range(0, rows * std::ssize(slots)));
   }
 
   // The mark of the numbers that need no second look; 0 if all do.
   char plain_mark(Index column) const {
-    const NumberStyle& style = table.styles[column];
+    const NumberStyle& style = table.columns[column].style;
     if (style.unit == "%" || table.missing.has_numbers()) return 0;
-    if (table.doubts_points(column)) return style.mark == Mark::either ? ',' : 0;
+    if (table.columns[column].doubts_points()) return style.mark == Mark::either ? ',' : 0;
     return style.mark == Mark::comma ? ',' : '.';
   }
 
@@ -108,9 +108,10 @@ class RowParser {
         chunk_(chunk),
         writer_(plan, chunk),
         cursor_(block.text, table.syntax),
-        last_row_(block.is_last && !table.syntax.arff ? find_last_row() : cursor_.end()),
+        last_row_(block.is_last && !table.syntax.arff ? table.last_row(block.text, plan)
+                                                      : cursor_.end()),
         line_(block.first_line),
-        regular_(table.syntax, table.width, plan.rows, plan.decimal) {}
+        regular_{table.syntax, table.width, plan.decimal} {}
 
   void parse() {
     constexpr Index kLongestPause = 64;
@@ -120,30 +121,17 @@ class RowParser {
     chunk_.cells.reserve(likely_rows * slots() + RegularRows::kSpare);
     // Where regular rows are scarce, fewer are looked for, and less often.
     for (Index wanted = plan_.rows, pause = 1; !cursor_.done();) {
-      const Index taken = table_.storage == Table::Storage::dense ? take_regular_rows(wanted) : 0;
-      pause = taken > 0 ? 1 : std::min(2 * pause, kLongestPause);
+      const bool has_reach = cursor_.rest().data() - block_.text.data() >= RegularRows::kReach;
+      const Index taken = table_.is_dense() && has_reach ? take_regular_rows(wanted) : 0;
+      pause = taken > 0 || !has_reach ? 1 : std::min(2 * pause, kLongestPause);
       for (Index row = 0; taken < wanted && row < pause && !cursor_.done(); ++row) take_any_row();
       wanted = std::clamp<Index>(2 * taken, 1, plan_.rows);
     }
-    chunk_.cells.resize(chunk_.rows() * slots());
+    chunk_.cells.resize(chunk_.rows * slots());
   }
 
  private:
-  Index slots() const { return std::ssize(plan_.selection.slots); }
-  bool is_remark(std::string_view rest) const {
-    return table_.is_remark(rest, plan_.selection.label == 0);
-  }
-
-  // Of the file, empty rows and footers aside.
-  const char* find_last_row() const {
-    std::string_view text = block_.text;
-    while (text.size() > 1) {
-      const std::string_view line = text.substr(text.rfind('\n', text.size() - 2) + 1);
-      if (!CellCursor(line, table_.syntax).row_is_empty() && !is_remark(line)) return line.data();
-      text.remove_suffix(line.size());
-    }
-    return text.data();
-  }
+  Index slots() const { return std::ssize(plan_.slots); }
 
   Index take_regular_rows(Index wanted) {
     const Index width = table_.width;
@@ -151,17 +139,18 @@ class RowParser {
     Index rows = 0;
     while (rows < found && is_plainly_data(rows * width)) ++rows;
     if (rows == 0) return 0;
-    const Index first = chunk_.rows();
+    const Index first = chunk_.rows;
     writer_.add_rows(line_, rows);
     chunk_.cells.resize(chunk_.cells.size() + RegularRows::kSpare);
     writer_.go_to_row(first);
+    for (const Index column : plan_.text_columns) take_texts(column, first, rows);
+    take_numbers(rows);
     const auto take_apart = [&](Index cell) {
       writer_.go_to_row(first + cell / width);
       cursor_.move_to(regular_.start_of(cell));
       take_cell(cell % width);
     };
-    for (const Index column : plan_.text_columns) take_texts(column, rows);
-    for (const Index at : take_numbers(rows)) take_apart(plan_.number_cells[at]);
+    for (const Index at : regular_.left_out) take_apart(plan_.number_cells[at]);
     for (const Index column : plan_.other_columns) {
       for (Index row = 0; row < rows; ++row) take_apart(row * width + column);
     }
@@ -170,31 +159,27 @@ class RowParser {
     return rows;
   }
 
-  // Returns the positions of the cells that were no plain numbers.
-  std::span<const Index> take_numbers(Index rows) {
+  void take_numbers(Index rows) {
     const auto cells =
         std::span(plan_.number_cells).first(plan_.number_cells.size() / plan_.rows * rows);
-    if (plan_.numbers_fill_slots)
-      return regular_.read_numbers(block_.text.data(), cells, writer_.cells());
-    scratch_.resize(cells.size() + RegularRows::kSpare);
-    const auto left_out = regular_.read_numbers(block_.text.data(), cells, scratch_.data());
     double* const row = writer_.cells();
+    if (plan_.numbers_fill_slots) return regular_.read_numbers(cells, row);
+    scratch_.resize(cells.size() + RegularRows::kSpare);
+    regular_.read_numbers(cells, scratch_.data());
     for (std::size_t at = 0; at < cells.size(); ++at) row[plan_.number_slots[at]] = scratch_[at];
-    return left_out;
   }
 
-  void take_texts(Index column, Index rows) {
-    const auto code = [&](Dictionary& texts, auto* codes, Index stride) {
+  void take_texts(Index column, Index first, Index rows) {
+    const Destination& to = plan_.destinations[column];
+    Dictionary& texts = chunk_.dictionaries[to.dictionary];
+    const auto code = [&](auto* codes, Index stride) {
       for (Index row = 0; row < rows; ++row) {
         codes[row * stride] =
             recent_.add(texts, trim(regular_.text_of(row * table_.width + column)), line_ + row);
       }
     };
-    if (const Destination& to = plan_.destinations[column]; to.apart != nullptr) {
-      code((chunk_.*to.apart).texts, &(chunk_.*to.apart).codes[writer_.row()], 1);
-    } else {
-      code(chunk_.dictionaries[to.dictionary], writer_.cells() + to.slot, slots());
-    }
+    to.slot < 0 ? code(&chunk_.codes[to.dictionary][first], 1)
+                : code(writer_.cells() + to.slot, slots());
   }
 
   // Of a regular row. Only one whose last cell is empty can be a title.
@@ -206,48 +191,25 @@ class RowParser {
       return !may_start_comment(rest) && !table_.repeats_header(rest) && rest.data() < last_row_;
     }
     return !CellCursor(rest, table_.syntax).row_is_empty() && rest.data() < last_row_ &&
-           other_kind(rest) == nullptr;
-  }
-
-  // What a row is that is no data; else null.
-  const char* other_kind(std::string_view rest) const {
-    if (table_.syntax.arff) return nullptr;
-    if (table_.repeats_header(rest)) return "repeats the header";
-    if (table_.is_comment(rest)) return "is a comment";
-    if (is_remark(rest) || table_.is_above_header(rest)) return "is a title or a footer";
-    return rest.data() >= last_row_ && chunk_.rows() > 1 && is_total_row(rest) ? "holds totals"
-                                                                               : nullptr;
-  }
-
-  bool is_total_row(std::string_view rest) const {
-    const std::string word = fold(CellCursor(rest, table_.syntax).cell());
-    if (word != "total" && word != "totals" && word != "total:" && word != "grandtotal" &&
-        word != "sum") {
-      return false;
-    }
-    const Destination& first = plan_.destinations[0];
-    // Among categories or labels, this may be one more.
-    const bool among_words =
-        first.apart != nullptr ||
-        (first.dictionary >= 0 && chunk_.dictionaries[first.dictionary].size() < chunk_.rows());
-    return !among_words || table_.adds_up(rest, plan_.selection, chunk_);
+           table_.other_kind(rest, false, plan_, chunk_) == nullptr;
   }
 
   void take_any_row() {
     const std::string_view rest = cursor_.rest();
     if (cursor_.row_is_empty()) {
       if (!trim(rest.substr(0, rest.find('\n'))).empty() || rest.starts_with('\t'))
-        chunk_.empty_lines.push_back(line_);
+        chunk_.skipped.empty_at_end.add({"", 1, line_});
       cursor_.skip_line();
-    } else if (const char* kind = other_kind(rest)) {
-      if (!rest.starts_with('`')) chunk_.skipped.push_back({line_, kind});
+    } else if (const char* kind =
+                   table_.other_kind(rest, rest.data() >= last_row_, plan_, chunk_)) {
+      if (!rest.starts_with('`')) chunk_.skipped.by_reason[kind].add({"", 1, line_});
       cursor_.skip_line();
     } else if (table_.syntax.arff && *cursor_.cell_start() == '%') {
       cursor_.skip_line();
     } else {
       writer_.add_rows(line_);
       table_.syntax.arff && *cursor_.cell_start() == '{' ? parse_sparse_row() : parse_row();
-      if (table_.storage == Table::Storage::sparse) writer_.end_entries();
+      if (!table_.is_dense()) writer_.end_entries();
     }
     line_ += 1 + cursor_.take_quoted_lines();
   }
@@ -289,7 +251,7 @@ class RowParser {
     const auto weight = read_number(trim(cell.substr(1, cell.size() - 2)), {Mark::point});
     if (!(weight >= 0))
       writer_.fail(fmt::format("the weight {} must be a number, 0 or more", excerpt(cell)));
-    chunk_.weights.resize(chunk_.rows(), 1);
+    chunk_.weights.resize(chunk_.rows, 1);
     chunk_.weights.back() = *weight;
     return true;
   }
@@ -310,7 +272,7 @@ class RowParser {
     const auto fill_up_to = [&](Index end) {
       for (; wanted != plan_.wanted.end() && *wanted <= end; ++wanted) {
         if (*wanted == end) continue;
-        const std::vector<std::string>& values = table_.declarations[*wanted].values;
+        const std::vector<std::string>& values = table_.columns[*wanted].values;
         values.empty() ? writer_.put(*wanted, 0.0) : writer_.put(*wanted, values[0]);
       }
     };
@@ -348,20 +310,13 @@ class RowParser {
 
 }  // namespace
 
-LineTable::LineTable(TextFile source, std::span<const std::string> missing_values)
-    : text(std::move(source)) {
-  file = text.name();
-  missing = MissingValues(missing_values);
-}
-
 void LineTable::start_at(std::size_t offset) {
   rows_offset_ = offset;
   const std::string_view rows = text.head().substr(offset);
   const double parts =
       (text.heads() * text.head().size() - offset) / std::max<double>(1, rows.size());
   estimated_rows = parts * count_lines(rows);
-  if (storage == Storage::sparse)
-    estimated_entries = estimated_rows + parts * std::ranges::count(rows, ',');
+  if (!is_dense()) estimated_entries = estimated_rows + parts * std::ranges::count(rows, ',');
 }
 
 void LineTable::scan(Context& context, std::string_view stage, const Selection& selection,
@@ -370,13 +325,12 @@ void LineTable::scan(Context& context, std::string_view stage, const Selection& 
   RowExtent extent{.offset = rows_offset_};
   if (!syntax.arff) extent.delimiter = syntax.delimiter;
   // A short sparse row still fills every slot.
-  if (storage == Storage::sparse)
-    extent.block_lines = kCellsPerBlock / (std::ssize(selection.slots) + 1) + 1;
+  if (!is_dense()) extent.block_lines = kCellsPerBlock / (std::ssize(selection.slots) + 1) + 1;
   const BatchPlan plan(*this, selection);
   const auto parse = [&](const TextBlock& block, Chunk& chunk) {
     RowParser(*this, plan, block, chunk).parse();
   };
-  text.scan<Chunk>(context, stage, extent, parse, visit);
+  text.scan(context, stage, extent, parse, visit);
 }
 
 }  // namespace twinplane

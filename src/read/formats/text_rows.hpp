@@ -12,7 +12,8 @@ namespace twinplane {
 /// The rows of a delimited, ARFF or KEEL file.
 class LineTable final : public Table {
  public:
-  LineTable(TextFile source, std::span<const std::string> missing_values);
+  LineTable(TextFile source, std::span<const std::string> missing_values)
+      : Table(source.name(), missing_values), text(std::move(source)) {}
 
   void scan(Context& context, std::string_view stage, const Selection& selection,
             const ChunkVisitor& visit) override;
@@ -25,14 +26,11 @@ class LineTable final : public Table {
   /// A row that starts with "# " is data if it fits the table's columns.
   bool is_comment(std::string_view rest) const;
   bool repeats_header(std::string_view rest) const;
-  /// Whether the row is text alone in the first cell, where that can be no value: a title, or a
-  /// footer such as "Source: …". `label_is_first` makes it no class either.
-  bool is_remark(std::string_view rest, bool label_is_first) const;
-  /// Whether the row, and all rows down to a repeated header, have some text but too little to be
-  /// data.
-  bool is_above_header(std::string_view rest) const;
-  /// Whether the row's numbers are the sums of their columns, as far as the rows `above` show.
-  bool adds_up(std::string_view rest, const Selection& selection, const Chunk& above) const;
+  /// Where the last row of a block starts, empty rows and footers aside.
+  const char* last_row(std::string_view block, const ChunkPlan& plan) const;
+  /// What a row is that is no data; else null. Only a last row can hold the totals of those above.
+  const char* other_kind(std::string_view rest, bool is_last, const ChunkPlan& plan,
+                         const Chunk& above) const;
 
   TextFile text;
   Syntax syntax;

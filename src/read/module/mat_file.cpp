@@ -6,8 +6,6 @@
 #include <limits>
 #include <mutex>
 
-#include "compute/message.hpp"
-#include "data/spelling.hpp"
 #include "read/limits.hpp"
 #include "read/text/decoder.hpp"
 #include "twinplane/text.hpp"
@@ -179,9 +177,10 @@ std::vector<std::string> MatFile::read_labels(const MatEntry& entry) {
 
 std::vector<std::string> MatFile::strings_of(const matvar_t& characters) const {
   const std::size_t unit = Mat_SizeOf(characters.data_type);
-  std::string text(static_cast<const char*>(characters.data), characters.nbytes);
-  Decoder decoder(unit == 1 ? "UTF-8" : unit == 2 ? "UTF-16LE" : "UTF-32LE");
-  if (!decoder.decode(text, 0) || !decoder.is_between_characters()) damaged();
+  std::string bytes(static_cast<const char*>(characters.data), characters.nbytes);
+  std::string text;
+  const Decoder decoder(unit == 1 ? "UTF-8" : unit == 2 ? "UTF-16LE" : "UTF-32LE");
+  if (!decoder.decode(bytes, text) || !bytes.empty()) damaged();
   // The characters come column by column.
   std::vector<std::string> strings(characters.dims[0]);
   std::size_t row = strings.size() - 1;

@@ -1,10 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compute/parallel.hpp"
 #include "data/compressed_columns.hpp"
 #include "read/formats/formats.hpp"
-#include "read/limits.hpp"
 #include "read/module/mat_file.hpp"
 
 // Chooses the variables of a MATLAB file that hold the samples and their labels, and reads them.
@@ -18,7 +16,7 @@ class VariableChoice {
     const ReadOptions& options = source.options;
     for (const std::string& name : options.x) x.push_back(&find(name, "x"));
     if (!options.y.empty()) y = &find(options.y, "y");
-    const bool labels_are_named = y != nullptr || x.size() > 1 || !options.label.empty();
+    const bool labels_are_named = has_labels() || !options.label.empty();
     if (x.empty() || (!labels_are_named && source.trained == nullptr))
       choose_alone(!labels_are_named || source.trained != nullptr);
     if (!labels_are_named && source.trained == nullptr && options.task != Task::novelty)
@@ -40,6 +38,8 @@ class VariableChoice {
   std::vector<const MatEntry*> x;
   const MatEntry* y = nullptr;
   bool transposed;
+
+  bool has_labels() const { return y != nullptr || x.size() > 1; }
 
  private:
   std::string list() const {
@@ -136,108 +136,93 @@ class VariableChoice {
 };
 
 // Matrices of one width and one storage, one below another. Any labels are the last column.
-class MatTable final : public Table {
+class MatTable final : public HeldTable {
  public:
-  MatTable(Context& context, MatFile& source, const VariableChoice& choice)
-      : transposed_(choice.transposed) {
+  MatTable(const Source& source, MatFile& mat, const VariableChoice& choice)
+      : HeldTable(source.input.name(), source.options.missing), transposed_(choice.transposed) {
     std::vector<std::string> variables;
     for (const MatEntry* entry : choice.x) {
       variables.push_back(entry->name);
-      matrices_.push_back(source.read(*entry));
-      estimated_rows += samples(*matrices_.back());
+      Part& part = parts_.emplace_back(Part{static_cast<Index>(estimated_rows), mat.read(*entry)});
+      estimated_rows += transposed_ ? entry->cols : entry->rows;
       if (entry->kind == MatEntry::Kind::sparse)
-        estimated_entries += sparse_of(*matrices_.back()).ndata;
+        part.rows = rows_of(source.context, *std::exchange(part.dense, {}));
     }
-    if (choice.y != nullptr) labels_ = source.read_labels(*choice.y);
+    if (choice.y != nullptr) labels_ = mat.read_labels(*choice.y);
     row_word = "sample";
     format = fmt::format("MATLAB, with samples in the {} of {}{}", transposed_ ? "columns" : "rows",
                          join_words(variables, "and"),
                          choice.y != nullptr ? " and labels in " + choice.y->name : "");
-    const bool has_labels = choice.y != nullptr || choice.x.size() > 1;
-    if (choice.x[0]->kind == MatEntry::Kind::sparse) {
-      context.require_memory(24 * estimated_rows + 12 * estimated_entries,
-                             "loading the sparse matrix",
-                             message("allow more with {}", option("memory")));
-      number_entries();
-      stated_features = features();
+    if (transposed_ && !source.options.transpose)
+      notes.emplace_back("samples are read from columns, as there is a label for each");
+    const Index features = transposed_ ? choice.x[0]->rows : choice.x[0]->cols;
+    if (parts_[0].dense) {
+      columns.assign(features, {.number = true});
+      if (choice.has_labels()) label = features;
+      set_width(std::max(features, label + 1));
     } else {
-      set_width(features() + (has_labels ? 1 : 0));
-      std::fill_n(declarations.begin(), features(), Declaration{.number = true});
-      if (has_labels) label = width - 1;
+      number_entries();
+      stated_features = features;
     }
     if (choice.y == nullptr) return;
     names.resize(width);
     names.back() = choice.y->name;
   }
 
-  void scan(Context& context, std::string_view stage_name, const Selection& selection,
-            const ChunkVisitor& visit) override {
-    constexpr Index kCellsPerChunk = Index{1} << 16U;
-    constexpr Index kChunksPerRound = 8;
-    const ChunkPlan plan(*this, selection);
-    Stage stage(context, stage_name, estimated_rows);
-    std::vector<Chunk> chunks(kChunksPerRound);
-    Index above = 0;
-    for (std::size_t number = 0; number < matrices_.size(); ++number) {
-      const matvar_t& matrix = *matrices_[number];
-      const Index chunk_rows =
-          storage == Storage::dense ? kCellsPerChunk / width + 1 : samples(matrix);
-      for (Index first = 0, rows = 0; first < samples(matrix); first += rows) {
-        rows = std::min((above + first == 0 ? 1 : kChunksPerRound) * chunk_rows,
-                        samples(matrix) - first);
-        parallel_chunks(context, rows, chunk_rows, [&](Index begin, Index end, int /*worker*/) {
-          Chunk& chunk = chunks[begin / chunk_rows];
-          ChunkWriter writer(plan, chunk);
-          writer.add_rows(above + first + begin + 1, end - begin);
-          if (storage != Storage::dense) chunk.entries = entries_of(context, matrix);
-          for (Index row = 0; row < end - begin; ++row) {
-            writer.go_to_row(row);
-            if (storage == Storage::dense) put_sample(writer, plan, matrix, first + begin + row);
-            if (label < 0) continue;
-            writer.put(label, !labels_.empty()       ? labels_[chunk.lines[row] - 1]
-                              : matrices_.size() > 1 ? std::to_string(number + 1)
-                                                     : "");
-          }
-        });
-        if (!visit(std::span(chunks).first((rows + chunk_rows - 1) / chunk_rows))) return;
-        stage.advance(static_cast<double>(rows));
-      }
-      above += samples(matrix);
+ private:
+  struct Part {
+    Index first_sample;
+    MatVariable dense;
+    SparseMatrix rows{};  // Unless it is dense.
+  };
+
+  void fill(ChunkWriter& writer, std::span<const Index> wanted, Index first,
+            Index count) const override {
+    for (Index sample = first; sample < first + count; ++sample) {
+      writer.go_to_row(sample - first);
+      const Index number =
+          std::ranges::upper_bound(parts_, sample, {}, &Part::first_sample) - parts_.begin();
+      put_features(writer, wanted, parts_[number - 1], sample);
+      if (label < 0) continue;
+      writer.put(label, !labels_.empty()    ? labels_[sample]
+                        : parts_.size() > 1 ? std::to_string(number)
+                                            : "");
     }
   }
 
- private:
-  static const mat_sparse_t& sparse_of(const matvar_t& matrix) {
-    return *static_cast<const mat_sparse_t*>(matrix.data);
-  }
-  Index samples(const matvar_t& matrix) const { return matrix.dims[transposed_ ? 1 : 0]; }
-  Index features() const { return matrices_[0]->dims[transposed_ ? 0 : 1]; }
-
-  void put_sample(ChunkWriter& writer, const ChunkPlan& plan, const matvar_t& matrix,
-                  Index sample) const {
-    const auto height = static_cast<Index>(matrix.dims[0]);
-    with_elements(matrix, [&](const auto* elements) {
-      for (const Index column : plan.wanted) {
-        const Index at = transposed_ ? sample * height + column : column * height + sample;
+  void put_features(ChunkWriter& writer, std::span<const Index> wanted, const Part& part,
+                    Index sample) const {
+    const Index row = sample - part.first_sample;
+    if (!part.dense) {
+      for (Index at = part.rows.row_starts[row]; at < part.rows.row_starts[row + 1]; ++at)
+        writer.put_entry(part.rows.columns[at], part.rows.values[at]);
+      return writer.end_entries();
+    }
+    const auto height = static_cast<Index>(part.dense->dims[0]);
+    with_elements(*part.dense, [&](const auto* elements) {
+      for (const Index column : wanted) {
+        const Index at = transposed_ ? row * height + column : column * height + row;
         if (column != label) writer.put(column, static_cast<double>(elements[at]));
       }
     });
   }
 
-  SparseMatrix entries_of(Context& context, const matvar_t& matrix) const {
-    const mat_sparse_t& sparse = sparse_of(matrix);
+  SparseMatrix rows_of(Context& context, const matvar_t& matrix) {
+    const auto& sparse = *static_cast<const mat_sparse_t*>(matrix.data);
+    estimated_entries += sparse.ndata;
+    context.require_memory(24 * estimated_rows + 12 * estimated_entries,
+                           "loading the sparse matrix",
+                           message("allow more with {}", option("memory")));
     const std::span<const mat_uint32_t> starts(sparse.jc, sparse.njc);
+    const auto height = static_cast<Index>(matrix.dims[0]);
     SparseMatrix rows;
     with_elements(matrix, [&](const auto* elements) {
       // MATLAB compresses columns, which are the samples of a transposed matrix.
-      if (transposed_) {
-        rows = {features(),
-                {starts.begin(), starts.end()},
-                {sparse.ir, sparse.ir + starts.back()},
-                {elements, elements + starts.back()}};
-      } else {
-        rows = rows_from_columns(context, samples(matrix), starts, sparse.ir, elements);
-      }
+      rows = transposed_ ? SparseMatrix{height,
+                                        {starts.begin(), starts.end()},
+                                        {sparse.ir, sparse.ir + starts.back()},
+                                        {elements, elements + starts.back()}}
+                         : rows_from_columns(context, height, starts, sparse.ir, elements);
     });
     const auto bad =
         std::ranges::find_if(rows.values, [](double value) { return !std::isfinite(value); });
@@ -249,7 +234,7 @@ class MatTable final : public Table {
   }
 
   bool transposed_;  // Samples are columns.
-  std::vector<MatVariable> matrices_;
+  std::vector<Part> parts_;
   std::vector<std::string> labels_;  // One a sample, or none.
 };
 
@@ -267,27 +252,21 @@ std::unique_ptr<Table> open_matlab(const Source& source) {
         message("{}: {} has more features than the limit of {}; give {} if samples are columns",
                 input.name(), first.describe(), limit, option("transpose")));
   }
-  const bool has_labels = choice.y != nullptr || choice.x.size() > 1;
-  if (trained == nullptr && sparse && !has_labels && options.task != Task::novelty) {
+  if (trained != nullptr) return std::make_unique<MatTable>(source, file, choice);
+  if (sparse && !choice.has_labels() && options.task != Task::novelty) {
     throw DataError(message("{}: the sparse matrix {} needs a vector of labels, named by {}",
                             input.name(), excerpt(first.name), option("y")));
   }
-  if (trained == nullptr && has_labels && !options.label.empty()) {
+  if (choice.has_labels() && !options.label.empty()) {
     throw OptionError(message(
         "{} names a column of one matrix, but these labels are a variable, or the matrices of {}",
         option("label"), option("x")));
   }
-  if (choice.y == nullptr && has_labels && options.task == Task::regress && trained == nullptr) {
+  if (choice.y == nullptr && choice.has_labels() && options.task == Task::regress) {
     throw OptionError(message(
         "several matrices stand for classes; a regression needs its targets in {}", option("y")));
   }
-  auto table = std::make_unique<MatTable>(context, file, choice);
-  table->file = input.name();
-  table->missing = MissingValues(options.missing);
-  if (choice.transposed && !options.transpose) {
-    table->notes.emplace_back("samples are read from columns, as there is a label for each");
-  }
-  return table;
+  return std::make_unique<MatTable>(source, file, choice);
 }
 
 }  // namespace twinplane

@@ -1,5 +1,3 @@
-#include "read/module/sheet.hpp"
-
 #include <fmt/core.h>
 #include <utf8proc.h>
 
@@ -10,12 +8,11 @@
 #include <cmath>
 #include <map>
 
-#include "read/limits.hpp"
+#include "read/module/workbook.hpp"
 #include "read/text/cells.hpp"
 #include "read/text/text_file.hpp"
-#include "twinplane/error.hpp"
-#include "twinplane/text.hpp"
 
+// Writes the cells of a worksheet as CSV.
 namespace twinplane {
 namespace {
 
@@ -130,9 +127,7 @@ class MergedCells {
 
 class SheetConverter {
  public:
-  SheetConverter(Context& context, const ZipArchive& archive, const WorkbookTables& tables,
-                 const std::string& file)
-      : context_(context), archive_(archive), tables_(tables), file_(file) {}
+  SheetConverter(const Workbook& book, const std::string& file) : book_(book), file_(file) {}
 
   // A sheet's tree would be many times its size, so whole rows are parsed as they arrive.
   void add_xml(std::string_view piece) {
@@ -147,18 +142,16 @@ class SheetConverter {
     }
     const std::size_t fresh = xml_.size() - std::min(xml_.size(), piece.size() + row_end_.size());
     if (row_end_.empty() || xml_.find(row_end_, fresh) == npos) {
-      if (xml_.size() > (row_end_.empty() ? kMaxLineBytes / 8 : kMaxLineBytes)) archive_.damaged();
+      if (xml_.size() > (row_end_.empty() ? kMaxLineBytes / 8 : kMaxLineBytes)) book_.damaged();
       return;
     }
     const std::size_t length = xml_.rfind(row_end_) + row_end_.size();
-    context_.require_memory(20.0 * length + 2.0 * lines_.size(), "reading " + file_,
-                            "save it as CSV");
+    book_.context.require_memory(20.0 * length + 2.0 * lines_.size(), "reading " + file_,
+                                 "save it as CSV");
     pugi::xml_document rows;
     const unsigned flags =
         pugi::parse_default | pugi::parse_fragment | pugi::parse_ws_pcdata_single;
-    if (!rows.load_buffer_inplace(xml_.data(), length, flags, pugi::encoding_utf8)) {
-      archive_.damaged();
-    }
+    if (!rows.load_buffer_inplace(xml_.data(), length, flags, pugi::encoding_utf8)) book_.damaged();
     for (const pugi::xml_node row : rows) {
       if (local_name(row.name()) == "row") add_row(row);
     }
@@ -178,16 +171,14 @@ class SheetConverter {
     std::string piece;
     std::string_view lines = lines_;
     MergedCells merged(xml_);
-    double bytes = 0;
     for (Index row = 1; row <= std::ssize(widths_); ++row) {
       std::string line = "\n";
       if (const Index cells = widths_[row - 1]; cells > 0) {
         line.assign(take_line(lines)).append(width - cells, ',') += '\n';
         merged.fill(row, line);
       }
-      bytes += static_cast<double>(line.size());
-      if (unpacks_too_far(static_cast<double>(lines_.size()), bytes)) archive_.damaged();
       piece += line;
+      if (unpacks_too_far(lines_.size(), csv.size() + piece.size())) book_.damaged();
       if (piece.size() >= kPieceBytes) csv.append(std::exchange(piece, {}));
     }
     csv.append(piece);
@@ -197,7 +188,7 @@ class SheetConverter {
  private:
   void add_row(pugi::xml_node row) {
     const Index number = row.attribute("r").as_llong(std::ssize(widths_) + 1);
-    if (number <= std::ssize(widths_) || number > kSheetRows) archive_.damaged();
+    if (number <= std::ssize(widths_) || number > kSheetRows) book_.damaged();
     widths_.resize(number);
     Index& written = widths_.back();
     const std::size_t start = lines_.size();
@@ -206,7 +197,7 @@ class SheetConverter {
       if (local_name(cell.name()) != "c") continue;
       const Index stated = column_number(cell.attribute("r").value());
       column = stated > 0 ? stated : column + 1;
-      if (column <= written || column > kSheetColumns) archive_.damaged();
+      if (column <= written || column > kSheetColumns) book_.damaged();
       std::string text = cell_text(cell);
       if (text.empty()) continue;
       if (std::string_view(cell.attribute("t").as_string("n")) == "n" && text.size() > 4 &&
@@ -220,11 +211,11 @@ class SheetConverter {
       std::ranges::replace_if(text, ends_line, ' ');
       lines_.append(column - std::max<Index>(1, std::exchange(written, column)), ',');
       append_cell(lines_, text);
-      if (lines_.size() - start > kMaxLineBytes) archive_.damaged();
+      if (lines_.size() - start > kMaxLineBytes) book_.damaged();
     }
     if (written == 0) return;
     lines_ += '\n';
-    context_.require_memory(3.0 * lines_.size(), "reading the workbook", "save it as CSV");
+    book_.context.require_memory(3.0 * lines_.size(), "reading the workbook", "save it as CSV");
   }
 
   std::string cell_text(pugi::xml_node cell) const {
@@ -241,16 +232,16 @@ class SheetConverter {
                       file_, widths_.size()));
     }
     if (type == "s") {
-      if (value.as_ullong() >= tables_.strings.size()) archive_.damaged();
-      return tables_.strings[value.as_ullong()];
+      if (value.as_ullong() >= book_.strings.size()) book_.damaged();
+      return book_.strings[value.as_ullong()];
     }
     if (type == "b") return value.as_bool() ? "TRUE" : "FALSE";
     const auto number = type.empty() || type == "n" ? parse_number(text) : std::nullopt;
     if (!number) return unescaped(std::string(text));
     const std::size_t style = cell.attribute("s").as_ullong();
-    if (style < tables_.date_styles.size() && tables_.date_styles[style] && *number >= 0 &&
+    if (style < book_.date_styles.size() && book_.date_styles[style] && *number >= 0 &&
         *number < kLastDate) {
-      return format_date(*number, tables_.counts_from_1904);
+      return format_date(*number, book_.counts_from_1904);
     }
     // Excel writes 0.1 with 17 digits.
     constexpr std::size_t kExactDigits = 16;
@@ -258,9 +249,7 @@ class SheetConverter {
                                                                  : format_number(*number);
   }
 
-  Context& context_;
-  const ZipArchive& archive_;
-  const WorkbookTables& tables_;
+  const Workbook& book_;
   const std::string& file_;
   std::string xml_;
   std::string row_end_;
@@ -279,15 +268,12 @@ std::string rich_text(pugi::xml_node string) {
   return unescaped(std::move(text));
 }
 
-SheetText sheet_as_csv(Context& context, const ZipArchive& archive, const std::string& part,
-                       const WorkbookTables& tables, const std::string& file) {
-  SheetConverter converter(context, archive, tables, file);
-  Stage stage(context, "unpacking", 1);
-  double shown = 0;
-  archive.stream(part, [&](std::string_view piece, double share) {
+SheetText sheet_as_csv(const Workbook& book, const std::string& part, const std::string& file) {
+  SheetConverter converter(book, file);
+  Stage stage(book.context, "unpacking", 1);
+  book.stream(part, [&](std::string_view piece, double share) {
     converter.add_xml(piece);
-    stage.advance(share - shown);
-    shown = share;
+    stage.advance(share);
   });
   return converter.finish();
 }

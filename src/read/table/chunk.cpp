@@ -8,77 +8,71 @@
 
 namespace twinplane {
 
-std::vector<Index> Selection::slot_by_column(Index width) const {
-  std::vector<Index> found(width, -1);
-  for (Index slot = 0; slot < std::ssize(slots); ++slot) found[slots[slot].column] = slot;
-  return found;
+void Chunk::clear_rows() {
+  rows = 0;
+  cells.clear();
+  entries.row_starts.assign(1, 0);
+  entries.columns.clear();
+  entries.values.clear();
+  for (std::vector<int>& column : codes) column.clear();
+  lines.clear();
+  weights.clear();
+  kept.clear();
 }
 
-ChunkPlan::ChunkPlan(const Table& source, const Selection& chosen)
-    : table(source), selection(chosen), destinations(source.width) {
-  int slots = 0;
-  int dictionaries = 0;
-  for (const Slot& slot : selection.slots) {
-    destinations[slot.column] = {slots++, slot.text ? dictionaries++ : -1};
-  }
-  if (selection.label >= 0) destinations[selection.label].apart = &Chunk::labels;
-  if (selection.groups >= 0) destinations[selection.groups].apart = &Chunk::groups;
-  for (const Index column : selection.kept) destinations[column].kept = true;
+void Chunk::reset(const Selection& selection) {
+  clear_rows();
+  entries.width = 0;
+  dictionaries.assign(selection.dictionaries, {});
+  missing.assign(selection.slots.size(), 0);
+  strays.clear();
+  skipped = {};
+  uses_zero = has_doubtful_points = false;
+}
+
+ChunkPlan::ChunkPlan(const Table& source, const Selection& selection)
+    : Selection(selection), table(source), destinations(source.width) {
+  for (int at = 0; const Slot& slot : slots) destinations[slot.column] = {at++, slot.dictionary};
+  if (label >= 0) destinations[label].dictionary = kLabels;
+  if (groups >= 0) destinations[groups].dictionary = kGroups;
+  for (const Index column : kept) destinations[column].kept = true;
   for (Index column = 0; column < table.width; ++column) {
     const Destination& to = destinations[column];
-    if (to.slot >= 0 || to.apart != nullptr || to.kept) wanted.push_back(column);
+    if (to.slot >= 0 || to.dictionary >= 0 || to.kept) wanted.push_back(column);
   }
-}
-
-ChunkWriter::ChunkWriter(const ChunkPlan& plan, Chunk& chunk)
-    : plan_(plan), chunk_(chunk), slots_(std::ssize(plan.selection.slots)) {
-  // The large arrays keep their memory.
-  Chunk old = std::exchange(chunk, {});
-  const auto reuse = [](auto& array, auto& used) {
-    used.clear();
-    array.swap(used);
-  };
-  reuse(chunk.cells, old.cells);
-  reuse(chunk.lines, old.lines);
-  reuse(chunk.labels.codes, old.labels.codes);
-  reuse(chunk.entries.columns, old.entries.columns);
-  reuse(chunk.entries.values, old.entries.values);
-  chunk.dictionaries.resize(std::ranges::count(plan.selection.slots, true, &Slot::text));
-  chunk.missing.resize(slots_);
 }
 
 void ChunkWriter::add_rows(Index line, Index count) {
-  const Index first = chunk_.rows();
-  const Index rows = first + count;
+  const Index first = chunk_.rows;
+  const Index rows = chunk_.rows += count;
   chunk_.lines.resize(rows);
   std::iota(chunk_.lines.begin() + first, chunk_.lines.end(), line);
-  chunk_.cells.resize(rows * slots_);
-  chunk_.kept.resize(rows * plan_.selection.kept.size());
-  if (plan_.selection.label >= 0) chunk_.labels.codes.resize(rows);
-  if (plan_.selection.groups >= 0) chunk_.groups.codes.resize(rows);
+  chunk_.cells.resize(rows * plan_.slots.size());
+  chunk_.kept.resize(rows * plan_.kept.size());
+  if (plan_.label >= 0) chunk_.codes[kLabels].resize(rows);
+  if (plan_.groups >= 0) chunk_.codes[kGroups].resize(rows);
+  chunk_.skipped.meet_data();
   go_to_row(first);
 }
 
 void ChunkWriter::put(Index column, std::string_view cell) {
   const Destination& to = plan_.destinations[column];
-  const std::vector<Index>& kept = plan_.selection.kept;
-  for (std::size_t at = 0; to.kept && at < kept.size(); ++at) {
-    if (kept[at] == column) chunk_.kept[row_ * kept.size() + at] = cell;
+  for (std::size_t at = 0; to.kept && at < plan_.kept.size(); ++at) {
+    if (plan_.kept[at] == column) chunk_.kept[row_ * plan_.kept.size() + at] = cell;
   }
-  cell = trim(cell);
-  if (to.apart != nullptr) {
-    (chunk_.*to.apart).codes[row_] = (chunk_.*to.apart).texts.add(cell, chunk_.lines[row_]);
-  } else if (to.dictionary >= 0) {
-    cells_[to.slot] = chunk_.dictionaries[to.dictionary].add(cell, chunk_.lines[row_]);
-  } else if (to.slot >= 0 || (plan_.table.storage == Table::Storage::sparse &&
-                              plan_.table.declarations[column].number)) {
-    put_number(column, to.slot, cell);
+  if (to.dictionary >= 0) {
+    const int code = chunk_.dictionaries[to.dictionary].add(trim(cell), chunk_.lines[row_]);
+    if (to.slot >= 0) cells_[to.slot] = code;
+    if (to.slot < 0) chunk_.codes[to.dictionary][row_] = code;
+  } else if (to.slot >= 0 || (!plan_.table.is_dense() && plan_.table.columns[column].number)) {
+    put_number(column, to.slot, trim(cell));
   }
 }
 
 void ChunkWriter::put(Index column, double number) {
   const Destination& to = plan_.destinations[column];
-  if (to.kept || to.is_text() || !std::isfinite(number) || plan_.table.missing.has_numbers()) {
+  if (to.kept || to.dictionary >= 0 || !std::isfinite(number) ||
+      plan_.table.missing.has_numbers()) {
     put(column, format_number(number));
   } else if (to.slot >= 0) {
     cells_[to.slot] = number;
@@ -87,7 +81,7 @@ void ChunkWriter::put(Index column, double number) {
 
 void ChunkWriter::put_number(Index column, Index slot, std::string_view cell) {
   const Table& table = plan_.table;
-  const auto number = read_number(cell, table.styles[column]);
+  const auto number = read_number(cell, table.columns[column].style);
   const bool is_missing = number ? table.missing.contains(*number) : table.missing.contains(cell);
   const double value = number && !is_missing ? *number : std::nan("");
   if (slot < 0) {
@@ -102,26 +96,23 @@ void ChunkWriter::put_number(Index column, Index slot, std::string_view cell) {
   if (is_missing) {
     ++chunk_.missing[slot];
   } else if (!number) {
-    chunk_.strays[slot].add(chunk_.lines[row_], cell);
-  } else if (table.doubts_points(column) && cell.find('.') != std::string_view::npos) {
+    chunk_.strays[slot].add({std::string(cell), 1, chunk_.lines[row_]});
+  } else if (table.columns[column].doubts_points() && cell.find('.') != std::string_view::npos) {
     chunk_.has_doubtful_points = true;
   }
 }
 
 void ChunkWriter::end_entries() {
   SparseMatrix& entries = chunk_.entries;
-  const Index first = entries.row_starts.back();
+  const auto columns = std::span(entries.columns).subspan(entries.row_starts.back());
   entries.row_starts.push_back(std::ssize(entries.columns));
-  const auto columns = std::span(entries.columns).subspan(first);
   if (columns.empty()) return;
   if (std::ranges::adjacent_find(columns, std::greater_equal()) != columns.end()) {
+    const auto values = std::span(entries.values).last(columns.size());
     std::vector<std::pair<std::int32_t, double>> row;
-    for (const std::int32_t column : columns)
-      row.emplace_back(column, entries.values[first + row.size()]);
+    for (const std::int32_t column : columns) row.emplace_back(column, values[row.size()]);
     std::ranges::sort(row);
-    for (std::size_t at = 0; at < row.size(); ++at) {
-      std::tie(columns[at], entries.values[first + at]) = row[at];
-    }
+    for (std::size_t at = 0; at < row.size(); ++at) std::tie(columns[at], values[at]) = row[at];
     if (const auto twice = std::ranges::adjacent_find(columns); twice != columns.end()) {
       fail(fmt::format("the index {} occurs twice", *twice));
     }

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "read/table/dictionary.hpp"
@@ -12,15 +15,22 @@ namespace twinplane {
 
 class Table;
 
-/// A column to read, as numbers or as text.
+/// The first two dictionaries of a chunk. Those of text slots follow.
+inline constexpr int kLabels = 0;
+inline constexpr int kGroups = 1;
+
+/// A column to read into each row, as numbers or as the codes of a dictionary.
 struct Slot {
   Index column = 0;
-  bool text = false;
+  int dictionary = -1;
+
+  bool is_text() const { return dictionary >= 0; }
 };
 
 /// The columns that a pass reads. Of a sparse table it also gets all other numbers, as entries.
 struct Selection {
   std::vector<Slot> slots{};
+  int dictionaries = kGroups + 1;
   Index label = -1;  ///< This column and the next, if any, are read as text, apart from the slots.
   Index groups = -1;
   Index target = -1;  ///< This and the next, if any, are positions in `slots`.
@@ -28,16 +38,9 @@ struct Selection {
   std::vector<Index> kept{};  ///< Columns whose cells are also wanted as they stand.
 
   Index add_slot(Index column, bool text = false) {
-    slots.push_back({column, text});
+    slots.push_back({column, text ? dictionaries++ : -1});
     return std::ssize(slots) - 1;
   }
-  /// For each of a table's columns; -1 where it has none.
-  std::vector<Index> slot_by_column(Index width) const;
-};
-
-struct Cell {
-  Index line = 0;
-  std::string text;
 };
 
 /// Cells that a message may have to name, such as the words in a column of numbers.
@@ -47,58 +50,68 @@ struct Strays {
   Index count = 0;
   std::vector<Cell> first{};
 
-  void add(Index line, std::string_view text, Index cells = 1) {
-    count += cells;
-    if (first.size() < kMostShown) first.push_back({line, std::string(text)});
+  void add(const Cell& cell) {
+    count += cell.count;
+    if (first.size() < kMostShown) first.push_back(cell);
   }
   void add(const Strays& later) {
-    for (const Cell& cell : later.first) add(cell.line, cell.text, 0);
-    count += later.count;
+    const Index both = count + later.count;
+    for (const Cell& cell : later.first) add(cell);
+    count = both;
   }
 };
 
-struct CodedColumn {
-  Dictionary texts;
-  std::vector<int> codes;  ///< One a row.
+/// The rows that were no data.
+struct SkippedRows {
+  static constexpr std::string_view kEmpty = "has no values";
+
+  std::map<std::string_view, Strays> by_reason;
+  Strays empty_at_end;  ///< Rows of nothing but delimiters count only once data follows them.
+
+  void meet_data() {
+    if (empty_at_end.count > 0) by_reason[kEmpty].add(std::exchange(empty_at_end, {}));
+  }
 };
 
 /// Some consecutive rows of a table.
 struct Chunk {
+  Index rows = 0;
   /// Rows × slots: a number, NaN for a missing or stray one, or a code in the slot's dictionary.
   Buffer<double> cells;
   SparseMatrix entries;  ///< Of a sparse table. The width is one more than the highest column.
-  bool uses_zero = false;
-  std::vector<Index> lines;              ///< Of each row.
-  std::vector<Dictionary> dictionaries;  ///< One a text slot. They hold missing cells too.
-  std::vector<Index> missing;            ///< Of each numeric slot.
-  std::map<Index, Strays> strays;        ///< By slot.
-  CodedColumn labels;
-  CodedColumn groups;
+  std::array<std::vector<int>, kGroups + 1> codes;  ///< Of each row's label and group, if read.
+  std::vector<Index> lines;                         ///< Of each row.
   std::vector<double> weights;  ///< Where the format has its own, up to the last row with one.
   std::vector<std::string> kept;
-  std::vector<Cell> skipped;       ///< Rows that are not data, each with what it is.
-  std::vector<Index> empty_lines;  ///< Those with delimiters and nothing else.
+
+  // What the rows have shown.
+  std::vector<Dictionary> dictionaries;  ///< They hold missing cells too.
+  std::vector<Index> missing;            ///< Of each numeric slot.
+  std::map<Index, Strays> strays;        ///< By slot.
+  SkippedRows skipped;
+  bool uses_zero = false;  ///< As the column of an entry.
   bool has_doubtful_points = false;
 
-  Index rows() const { return std::ssize(lines); }
+  /// Keeps what the rows have shown, and their memory.
+  void clear_rows();
+  void reset(const Selection& selection);
 };
 
-/// Where the cells of one column go.
+/// Returns whether to go on.
+using ChunkVisitor = std::function<bool(std::span<Chunk>)>;
+
+/// Where the cells of one column go. Labels and groups have a dictionary, and no slot.
 struct Destination {
   int slot = -1;
   int dictionary = -1;
-  CodedColumn Chunk::* apart = nullptr;
   bool kept = false;
-
-  bool is_text() const { return dictionary >= 0 || apart != nullptr; }
 };
 
 /// What a pass does with each column of a table.
-struct ChunkPlan {
-  ChunkPlan(const Table& source, const Selection& chosen);
+struct ChunkPlan : Selection {
+  ChunkPlan(const Table& source, const Selection& selection);
 
   const Table& table;
-  const Selection& selection;
   std::vector<Destination> destinations;  ///< One a column.
   std::vector<Index> wanted;              ///< The columns that have one, in order.
 };
@@ -106,16 +119,16 @@ struct ChunkPlan {
 /// Fills a chunk cell by cell. Every format writes through it, so all share the rules for cells.
 class ChunkWriter {
  public:
-  /// Empties `chunk`.
-  ChunkWriter(const ChunkPlan& plan, Chunk& chunk);
+  ChunkWriter(const ChunkPlan& plan, Chunk& chunk) : plan_(plan), chunk_(chunk) {
+    chunk.reset(plan);
+  }
 
   /// Makes room for rows on the lines from `line` on, and goes to the first.
   void add_rows(Index line, Index count = 1);
   void go_to_row(Index row) {
     row_ = row;
-    cells_ = chunk_.cells.data() + row * slots_;
+    cells_ = chunk_.cells.data() + row * plan_.slots.size();
   }
-  Index row() const { return row_; }
   /// The slots of this row, and of those after it.
   double* cells() const { return cells_; }
 
@@ -135,7 +148,6 @@ class ChunkWriter {
 
   const ChunkPlan& plan_;
   Chunk& chunk_;
-  Index slots_;
   Index row_ = 0;
   double* cells_ = nullptr;
 };

@@ -9,20 +9,22 @@
 #include <vector>
 
 #include "data/spelling.hpp"
+#include "read/limits.hpp"
 #include "twinplane/text.hpp"
 
 namespace twinplane {
+
+/// The cells that have one text.
+struct Cell {
+  std::string text{};
+  Index count = 0;
+  Index line = 0;  ///< Of the first.
+};
 
 /// The distinct texts of a column, numbered in the order in which they first occur. Texts that
 /// differ only in how their accents are encoded look the same, and so are one.
 class Dictionary {
  public:
-  struct Entry {
-    std::string text;
-    Index count = 0;
-    Index line = 0;  ///< Of the first.
-  };
-
   /// Counts `text`, and returns its number.
   int add(std::string_view text, Index line, Index count = 1) {
     const auto known = codes_.find(text);
@@ -35,14 +37,14 @@ class Dictionary {
   /// Counts all texts of `other`, and returns the number here of each.
   std::vector<int> add(const Dictionary& other) {
     std::vector<int> codes;
-    for (const Entry& entry : other.entries_)
+    for (const Cell& entry : other.entries_)
       codes.push_back(add(entry.text, entry.line, entry.count));
     return codes;
   }
 
-  std::span<const Entry> entries() const { return entries_; }
+  std::span<const Cell> entries() const { return entries_; }
   Index size() const { return std::ssize(entries_); }
-  std::size_t text_bytes() const { return bytes_; }
+  bool is_past_limits() const { return size() > kMaxCategories || bytes_ > kMaxCategoryBytes; }
 
  private:
   struct Hash : std::hash<std::string_view> {
@@ -61,7 +63,7 @@ class Dictionary {
     return codes_[std::string(text)] = code;
   }
 
-  std::vector<Entry> entries_;
+  std::vector<Cell> entries_;
   std::unordered_map<std::string, int, Hash, std::equal_to<>> codes_;
   std::unordered_map<std::string, int> accented_;  // By composed text.
   std::size_t bytes_ = 0;

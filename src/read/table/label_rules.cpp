@@ -1,12 +1,10 @@
-#include "read/table/label_rules.hpp"
-
 #include <algorithm>
-#include <cmath>
 #include <set>
 #include <unordered_map>
 
-#include "data/labels.hpp"
+#include "read/table/survey.hpp"
 
+// Finds the column of labels, and checks that they are classes.
 namespace twinplane {
 namespace {
 
@@ -45,14 +43,14 @@ bool has_many_fractions(const ClassList& classes) {
 }
 
 // Why these do not look like labels; empty if they do.
-std::string doubt(const ClassList& classes, Index rows, std::string_view name) {
+std::string doubt(const ClassList& classes, Index rows, bool has_label_name) {
   const Index values = classes.size();
-  if (const Dictionary::Entry& blanks = classes.blanks; blanks.count > 0) {
+  if (const Cell& blanks = classes.blanks; blanks.count > 0) {
     return "has " + counted(blanks.count, blanks.text.empty() ? "empty cell" : "missing value");
   }
   if (values == 1) return "has only one value";
   // A textbook example may have a row or two of each class.
-  const bool plain = values == 2 || (values <= kFewClasses && is_label_name(name));
+  const bool plain = values == 2 || (values <= kFewClasses && has_label_name);
   if ((2 * values > rows && !plain) || values > kMaxClasses) {
     return fmt::format("has {} different values in {}", values, counted(rows, "row"));
   }
@@ -62,51 +60,42 @@ std::string doubt(const ClassList& classes, Index rows, std::string_view name) {
 }
 
 // Calls `visit(column, classes, rows)` with the first rows of each column that may be the label.
-void sample_columns(Context& context, Table& table, const auto& visit) {
+void sample_columns(const Survey& survey, const auto& visit) {
   constexpr Index kEdge = 1000;
+  Table& table = survey.table;
   Selection selection;
-  for (Index column = 0; column < table.filled_width; ++column) {
-    if (column < kEdge || column >= table.filled_width - kEdge ||
-        is_label_name(table.name_of(column))) {
-      selection.add_slot(column, true);
-    }
+  for (Index at = 0; at < table.filled_width; ++at) {
+    if (at < kEdge || at >= table.filled_width - kEdge || is_label_name(table.name_of(at)))
+      selection.add_slot(at, true);
   }
-  table.scan(context, "reading", selection, [&](std::span<Chunk> chunks) {
-    for (auto cells = chunks[0].dictionaries.begin(); const Slot& slot : selection.slots) {
-      visit(slot.column, ClassList(table, slot.column, *cells++), chunks[0].rows());
-    }
+  table.scan(survey.context, "reading", selection, [&](std::span<Chunk> chunks) {
+    for (const auto [column, dictionary] : selection.slots)
+      visit(column, ClassList(table, column, chunks[0].dictionaries[dictionary]), chunks[0].rows);
     return false;
   });
 }
 
-// Those named as labels are, then those with the fewest values.
-std::string likely_columns(Context& context, Table& table) {
+[[noreturn]] void ask_for_label(const Survey& survey, const Message& reason) {
   constexpr std::size_t kMostShown = 6;
+  const Table& table = survey.table;
+  const Message question = message("{}: is {} the label column? {} {}", table.file,
+                                   survey.label_is_chosen ? "this" : "the last column",
+                                   table.describe(survey.label), reason);
+  if (table.width == 1) throw DataError(question);
+  // Those named as labels are come first, then those with the fewest values.
   std::set<std::tuple<bool, Index, Index>> ranked;
-  sample_columns(context, table, [&](Index column, const ClassList& classes, Index rows) {
+  sample_columns(survey, [&](Index column, const ClassList& classes, Index rows) {
     const bool named = is_label_name(table.name_of(column));
-    if (doubt(classes, rows, table.name_of(column)).empty() ||
-        (named && !has_many_fractions(classes)))
+    if (named ? !has_many_fractions(classes) : doubt(classes, rows, named).empty())
       ranked.emplace(!named, classes.size(), column);
   });
-  std::vector<std::string> columns;
+  std::vector<std::string> likely;
   for (const auto& [unnamed, values, column] : ranked) {
-    if (columns.size() == kMostShown) break;
-    columns.push_back(fmt::format("{} with {}", table.describe(column), counted(values, "value")));
+    if (likely.size() == kMostShown) break;
+    likely.push_back(fmt::format("{} with {}", table.describe(column), counted(values, "value")));
   }
-  return columns.empty() ? "" : "; likely: " + join_words(columns, "or");
-}
-
-[[noreturn]] void ask_for_label(Context& context, Table& table, const LabelColumn& label,
-                                const Message& reason) {
-  Message question =
-      message("{}: is {} the label column? {} {}", table.file,
-              label.chosen ? "this" : "the last column", table.describe(label.column), reason);
-  if (table.width > 1) {
-    question += message(". Name the label column with {}{}", option("label"),
-                        likely_columns(context, table));
-  }
-  throw DataError(question);
+  throw DataError(message("{}. Name the label column with {}{}{}", question, option("label"),
+                          likely.empty() ? "" : "; likely: ", join_words(likely, "or")));
 }
 
 // For labels that may well be a quantity; else empty.
@@ -129,20 +118,13 @@ bool may_be_two_codes(std::string_view a, std::string_view b) {
 // A question mark is taken to be no class's name.
 bool may_name_class(std::string_view cell) { return !cell.empty() && cell != "?"; }
 
-Message blank_class_advice(const Dictionary::Entry& blank, Index column) {
-  if (!may_name_class(blank.text)) return {};
-  return message("; if {} is a class, give {}", excerpt(blank.text),
-                 column_option("categorical", column));
-}
-
 void require_one_spelling(const Table& table, Index column, const Dictionary& cells,
                           const ClassList& classes) {
   std::unordered_map<std::string, int> first_folding_to;
   for (int entry = 0; entry < cells.size(); ++entry) {
-    const Dictionary::Entry& cell = cells.entries()[entry];
-    const int first =
-        first_folding_to.try_emplace(fold(without_full_stop(cell.text)), entry).first->second;
-    const Dictionary::Entry& other = cells.entries()[first];
+    const Cell& cell = cells.entries()[entry];
+    const int first = first_folding_to.try_emplace(loose_key(cell.text), entry).first->second;
+    const Cell& other = cells.entries()[first];
     const bool merged = classes.labels.codes[first] == classes.labels.codes[entry];
     if (merged && !may_be_two_codes(without_full_stop(cell.text), without_full_stop(other.text)))
       continue;
@@ -157,8 +139,8 @@ void require_one_spelling(const Table& table, Index column, const Dictionary& ce
 // Such as an O among noughts and ones.
 void require_no_stray_word(const Table& table, Index column, const Dictionary& cells, Index rows) {
   Strays words;
-  for (const Dictionary::Entry& cell : cells.entries()) {
-    if (!read_number(cell.text, {Mark::either})) words.add(cell.line, cell.text, cell.count);
+  for (const Cell& cell : cells.entries()) {
+    if (!read_number(cell.text, {Mark::either})) words.add(cell);
   }
   if (words.count == 0 || words.count > 2 || 5 * words.count > rows) return;
   throw DataError(message(
@@ -175,21 +157,21 @@ bool is_novelty_label_name(std::string_view name) {
 
 // Rows for novelty detection need no label, but one that they have would tell the answer. Unless a
 // name gives it away, it stands at an end of the row and looks like classes.
-Index find_idle_label(Context& context, Table& table, std::vector<ColumnChoice>& choices,
-                      Index last) {
-  const auto is_open = [&](Index column) {
-    return !choices[column].set_aside && !choices[column].wanted;
+Index find_idle_label(const Survey& survey, Index last) {
+  Table& table = survey.table;
+  const auto is_open = [&](Index at) {
+    return !table.columns[at].set_aside && !table.columns[at].wanted;
   };
   Index named = -1;
   for (Index column = 0; column < std::ssize(table.names); ++column) {
     if (!is_open(column) || !is_novelty_label_name(table.names[column])) continue;
-    if (named >= 0) choices[named].set_aside = true;
+    if (named >= 0) table.columns[named].set_aside = true;
     named = column;
   }
   if (named >= 0 || last == 0) return named;
 
   std::set<Index> like_classes;
-  sample_columns(context, table, [&](Index column, const ClassList& classes, Index rows) {
+  sample_columns(survey, [&](Index column, const ClassList& classes, Index rows) {
     const bool few = classes.labels.kind == LabelKind::text ||
                      (classes.labels.kind == LabelKind::integer && classes.size() <= kFewClasses);
     if (few && classes.size() > 0 && 2 * classes.size() <= rows) like_classes.insert(column);
@@ -215,7 +197,7 @@ ClassList::ClassList(const Table& table, Index column, const Dictionary& cells,
                      std::span<const std::string> verbatim) {
   std::vector<std::string> spellings;
   std::vector<int> codes;
-  for (const Dictionary::Entry& entry : cells.entries()) {
+  for (const Cell& entry : cells.entries()) {
     // A class may well be named null.
     if (table.missing.contains(entry.text) && entry.text != "null" &&
         std::ranges::find(verbatim, entry.text) == verbatim.end()) {
@@ -229,7 +211,7 @@ ClassList::ClassList(const Table& table, Index column, const Dictionary& cells,
   }
   if (verbatim.empty()) {
     drop_full_stops(spellings);
-    respell_numbers(spellings, table.styles[column].mark);
+    respell_numbers(spellings, table.columns[column].style.mark);
   }
   labels = make_labels(spellings, codes);
   if (!verbatim.empty() && labels.classes.size() < spellings.size()) {
@@ -241,76 +223,78 @@ ClassList::ClassList(const Table& table, Index column, const Dictionary& cells,
   }
 }
 
-LabelColumn choose_label(Context& context, Table& table, Task task, Index named,
-                         std::vector<ColumnChoice>& choices, std::vector<Message>& notes) {
-  LabelColumn label{named, named >= 0};
+void choose_label(Survey& survey) {
+  Table& table = survey.table;
+  Index& label = survey.label;
   Index last = table.filled_width - 1;
-  while (last > 0 && choices[last].set_aside) --last;
-  if (!label.chosen && task == Task::novelty) {
-    label.column = find_idle_label(context, table, choices, last);
-    if (label.column < 0) return label;
-    notes.push_back(message("{} is taken for a label, and so is no feature; {} makes it one",
-                            table.describe(label.column), column_option("use", label.column)));
-  } else if (!label.chosen) {
-    label.column = last;
-    for (Index column = 0; column < std::ssize(table.names); ++column) {
-      if (column != last && !choices[column].set_aside && is_label_name(table.names[column])) {
-        ask_for_label(context, table, label,
-                      "would be taken, but there is also " + table.describe(column));
-      }
+  while (last > 0 && table.columns[last].set_aside) --last;
+  if (label < 0 && survey.options.task == Task::novelty) {
+    label = find_idle_label(survey, last);
+    if (label < 0) return;
+    survey.notes.push_back(message("{} is taken for a label, and so is no feature; {} makes it one",
+                                   table.describe(label), column_option("use", label)));
+  } else if (label < 0) {
+    label = last;
+    for (Index at = 0; at < std::ssize(table.names); ++at) {
+      if (at != last && !table.columns[at].set_aside && is_label_name(table.names[at]))
+        ask_for_label(survey, "would be taken, but there is also " + table.describe(at));
     }
   }
   // A file that declares the classes a and A, or NA, means them.
-  const std::vector<std::string>& declared = table.declarations[label.column].values;
-  std::set<std::string> folded;
-  label.verbatim =
-      choices[label.column].verbatim || std::ranges::any_of(declared, [&](const auto& value) {
-        return !folded.insert(fold(without_full_stop(value))).second ||
-               (may_name_class(value) && MissingValues().contains(value));
-      });
-  return label;
+  std::set<std::string> keys;
+  for (const std::string& value : table.columns[label].values) {
+    if (!keys.insert(loose_key(value)).second ||
+        (may_name_class(value) && MissingValues().contains(value)))
+      table.columns[label].verbatim = true;
+  }
 }
 
-ClassList checked_classes(Context& context, Table& table, const LabelColumn& label,
-                          const Dictionary& cells, Index rows, std::vector<Message>& notes) {
+void check_classes(Survey& survey) {
   constexpr Index kTextbookRows = 20;
-  const Index column = label.column;
+  const Table& table = survey.table;
+  const Index column = survey.label;
+  const Index rows = survey.found->rows;
+  const Dictionary& cells = survey.found->dictionaries[kLabels];
+  const OptionMention as_spelt = column_option("categorical", column);
   std::vector<std::string> verbatim;
-  for (const Dictionary::Entry& cell : cells.entries()) {
-    if (label.verbatim && may_name_class(cell.text)) verbatim.push_back(cell.text);
+  for (const Cell& cell : cells.entries()) {
+    if (table.columns[column].verbatim && may_name_class(cell.text)) verbatim.push_back(cell.text);
   }
-  ClassList classes(table, column, cells, verbatim);
-  const Dictionary::Entry& blanks = classes.blanks;
-  const Message regression = regression_advice(classes, rows, table.styles[column]);
-  if (std::string reason = doubt(classes, rows, table.name_of(column));
-      !label.chosen && !reason.empty()) {
+  const ClassList& classes = survey.classes = ClassList(table, column, cells, verbatim);
+  const Cell& blanks = classes.blanks;
+  const Message regression = regression_advice(classes, rows, table.columns[column].style);
+  const Message advice =
+      may_name_class(blanks.text)
+          ? message("; if {} is a class, give {}{}", excerpt(blanks.text), as_spelt, regression)
+          : regression;
+  if (std::string reason = doubt(classes, rows, is_label_name(table.name_of(column)));
+      !survey.label_is_chosen && !reason.empty()) {
     if (blanks.count > 0) reason += fmt::format(", first on {} {}", table.row_word, blanks.line);
-    ask_for_label(context, table, label, reason + blank_class_advice(blanks, column) + regression);
+    ask_for_label(survey, reason + advice);
   }
   if (blanks.count > 0) {
     throw DataError(message(
-        "{}: the label in {} is missing{}{}; give each row a class, or remove it{}{}",
+        "{}: the label in {} is missing{}{}; give each row a class, or remove it{}",
         table.place(blanks.line), table.describe(column),
         blanks.text.empty() ? "" : fmt::format(" ({})", excerpt(blanks.text)),
         blanks.count > 1 ? fmt::format(", as in {}", counted(blanks.count - 1, "more row")) : "",
-        blank_class_advice(blanks, column), regression));
+        advice));
   }
   require_plausible_classes(cells.size() > kMaxLabelSpellings ? cells.size() : classes.size(),
                             rows);
-  if (label.verbatim) return classes;
+  if (table.columns[column].verbatim) return;
   if ((rows > kTextbookRows && 10 * classes.size() > 9 * rows) || has_many_fractions(classes)) {
-    ask_for_label(context, table, label,
+    ask_for_label(survey,
                   message("has {} different values in {} rows{}; if they are classes, give {}",
-                          classes.size(), rows, regression, column_option("categorical", column)));
+                          classes.size(), rows, regression, as_spelt));
   }
   require_one_spelling(table, column, cells, classes);
   require_no_stray_word(table, column, cells, rows);
   if (!regression.parts().empty() &&
       (classes.labels.kind != LabelKind::integer || std::ranges::min(classes.rows) == 1)) {
-    notes.push_back(message("each of the {} numbers in {} is taken as a class{}", classes.size(),
-                            table.describe(column), regression));
+    survey.notes.push_back(message("each of the {} numbers in {} is taken as a class{}",
+                                   classes.size(), table.describe(column), regression));
   }
-  return classes;
 }
 
 }  // namespace twinplane

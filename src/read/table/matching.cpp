@@ -31,16 +31,6 @@ Index renamed_label(const Table& table, const Schema& schema, std::span<const In
   return found;
 }
 
-Placement place_by_name(const Table& table, const Schema& schema) {
-  std::vector<Column> columns = schema.columns;
-  if (!schema.label.name.empty()) columns.push_back(schema.label);
-  Placement placement{match_names(columns, table.names)};
-  if (!schema.label.name.empty()) placement.label = placement.features.back();
-  placement.features.resize(schema.columns.size());
-  require_matched(schema.columns, placement.features, table.file);
-  return placement;
-}
-
 // A table of `width` columns is laid out as the training file was, with or without its label; or it
 // has the features alone, with or without a label after them. `label` is its label column, if
 // known.
@@ -81,8 +71,12 @@ Placement place_columns(Table& table, const ReadOptions& options, const Schema& 
   const bool named =
       std::ssize(table.names) - std::ranges::count(table.names, "") > (table.label < 0 ? 0 : 1);
   if (named && has_names(schema.columns)) {
-    Placement placement = place_by_name(table, schema);
-    if (label >= 0) placement.label = label;
+    std::vector<Column> columns = schema.columns;
+    if (!schema.label.name.empty()) columns.push_back(schema.label);
+    Placement placement{match_names(columns, table.names), label};
+    if (label < 0 && !schema.label.name.empty()) placement.label = placement.features.back();
+    placement.features.resize(schema.columns.size());
+    require_matched(schema.columns, placement.features, table.file);
     if (placement.label >= 0) return placement;
     placement.label = renamed_label(table, schema, placement.features);
     if (placement.label >= 0) {
@@ -134,18 +128,17 @@ Index find_first_index(Context& context, Table& table, const ReadOptions& option
   if (is_known) {
     throw DataError(
         message("{} seems to count its features from {}, but the training file was read from {}; "
-                "give {} if "
-                "the two are numbered alike, and else {}",
+                "give {} if the two are numbered alike, and else {}",
                 table.file, 1 - trained, trained, option("first_index", std::to_string(trained)),
                 option("first_index", std::to_string(1 - trained))));
   }
   // A precomputed kernel has its rows' numbers at index 0.
   if (is_settled() || width == 0) return uses_zero && (fits(0) || !options.precomputed) ? 0 : 1;
-  throw DataError(message(
-      "{} uses neither the index 0 nor {}, so it does not show how it numbers the model's "
-      "features; "
-      "give {} if it counts from 0, as scikit-learn writes it, or {} if from 1, as LIBSVM does",
-      table.file, features, option("first_index", "0"), option("first_index", "1")));
+  throw DataError(
+      message("{} uses neither the index 0 nor {}, so it does not show how it numbers the model's "
+              "features; give {} if it counts from 0, as scikit-learn writes it, or {} if from 1, "
+              "as LIBSVM does",
+              table.file, features, option("first_index", "0"), option("first_index", "1")));
 }
 
 void match_entries(Context& context, Table& table, const ReadOptions& options, Recipe& recipe) {
@@ -170,6 +163,34 @@ void match_entries(Context& context, Table& table, const ReadOptions& options, R
   }
 }
 
+// Lets a column of numbers follow the decimal mark and the unit that it had in training. Numbers
+// that were plain there may have gained a unit.
+void expect_style(Table& table, Index at, const NumberStyle& trained) {
+  TableColumn& column = table.columns[at];
+  NumberStyle& style = column.style;
+  if (trained.unit_is_known) {
+    // These may change the number, as in 15%, 2K and 1O.
+    const bool scales = style.unit == "%" || (style.unit.size() == 1 && is_letter(style.unit[0]));
+    if (!trained.unit.empty() || scales) style.unit = trained.unit;
+    style.unit_is_known = true;
+    style.proportions = trained.proportions;
+    if (style.unit != trained.unit) {
+      table.notes.emplace_back(fmt::format("{} is in {}; training did not name its unit",
+                                           table.describe(at), excerpt(style.unit)));
+    }
+  }
+  if (column.clarity == Clarity::shown || trained.mark == Mark::unknown) return;
+  style.mark = trained.mark;
+  if (trained.mark == Mark::comma && table.usual_mark == Mark::point) {
+    style.mark = Mark::either;
+    column.clarity = Clarity::disputed;
+  } else if (trained.mark != Mark::either) {
+    // Between semicolons, 1,234 may have a decimal comma although training had points.
+    if (trained.mark == Mark::point && table.usual_mark == Mark::either) style.mark = Mark::unknown;
+    column.clarity = Clarity::shown;
+  }
+}
+
 // Returns the label's column, or -1.
 Index match_columns(Table& table, const ReadOptions& options, Recipe& recipe) {
   const Schema& schema = recipe.schema;
@@ -185,8 +206,9 @@ Index match_columns(Table& table, const ReadOptions& options, Recipe& recipe) {
   for (Index feature = 0; feature < recipe.features; ++feature) {
     const Index column = recipe.columns[feature];
     const bool text = !schema.columns.empty() && schema.columns[feature].is_text();
-    if (!text && !schema.columns.empty()) table.expect_style(column, schema.columns[feature].style);
-    if (text || table.storage == Table::Storage::dense || !table.declarations[column].number) {
+    if (!text && !schema.columns.empty())
+      expect_style(table, column, schema.columns[feature].style);
+    if (text || table.is_dense() || !table.columns[column].number) {
       recipe.selection.add_slot(column, text);
     }
   }
@@ -206,14 +228,14 @@ Recipe match_features(Context& context, Table& table, const ReadOptions& options
                       const Schema& schema, Index features) {
   Recipe recipe{schema, features};
   Index label = 0;
-  if (table.storage == Table::Storage::numbered) {
+  if (table.is_numbered()) {
     match_entries(context, table, options, recipe);
   } else {
     label = match_columns(table, options, recipe);
   }
   if (label >= 0 && options.task == Task::regress) {
     recipe.selection.target = recipe.selection.add_slot(label);
-    table.expect_style(label, schema.label.style);
+    expect_style(table, label, schema.label.style);
   } else {
     recipe.selection.label = label;
   }

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <map>
+#include <memory>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "read/table/table.hpp"
@@ -19,44 +20,50 @@ struct Recipe {
   Index first_index = 0;
 };
 
-/// What the codes of a chunk's own dictionaries become.
-struct NewCodes {
-  std::vector<int> labels{};
-  std::vector<int> groups{};
-  std::vector<std::pair<Index, std::vector<double>>> texts{};  ///< With the slot.
-};
-
-/// The rows of chunks, one after another.
-class RowStore {
+/// The chunks of a pass, joined into one. It has no `lines`.
+class RowStore : public Chunk {
  public:
-  /// `reserves` makes room for the whole table at once.
-  RowStore(const Table& table, const Selection& selection, bool reserves);
+  /// Which rows it holds. What they show is counted in any case.
+  enum class Keep : std::uint8_t { none, batch, all };
 
-  /// `codes` has one entry a chunk.
-  void append(Context& context, std::span<const Chunk> chunks, std::span<const NewCodes> codes);
-  /// Changes the codes of text slots once more.
-  void recode(Context& context, const NewCodes& codes);
-  void clear();
-  /// Gives `data` a view of the features, and all else that the rows have. Returns how many entries
-  /// belong to no feature.
-  Index deal_out(Context& context, const Recipe& recipe, Dataset& data);
+  /// With `limits_texts`, the dictionary of a slot stops growing once it is past the limits.
+  RowStore(Context& context, Table& table, const Selection& selection, bool limits_texts);
 
-  Index rows() const { return rows_; }
+  /// Throws `DataError` unless each row has a weight of 0 or more, if their slot is read.
+  void append(std::span<Chunk> chunks, Keep keep);
+  /// At the first point that is in doubt it reads the whole of such columns, and throws `DataError`
+  /// if they leave one ambiguous.
+  void require_clear_points(std::span<const Chunk> chunks);
+  /// Gives `data` a view of the features, and all else that the rows have. Its labels are codes of
+  /// the dictionary.
+  void deal_out(const Recipe& recipe, Dataset& data);
+  /// Takes over what such a view shows.
+  std::shared_ptr<const void> release_features();
+  /// Adds a note for each kind of skipped row, and for each column with unseen categories.
+  void tell(std::vector<Message>& notes) const;
+
   std::vector<double> column(Index slot) const;
 
+  Index left_out = 0;  ///< The entries that were dealt out, and belong to no feature.
+
  private:
-  void append_entries(Context& context, const SparseMatrix& more);
+  struct TextFeature {
+    CellCodes categories;
+    Strays unseen{};
+  };
+
+  void check_weights(const Chunk& chunk) const;
+  void add_counts(const Chunk& chunk);
+  void make_room(Chunk& chunk, Keep keep);
+  void code_categories(const Recipe& recipe);
   void pick_entries(const Recipe& recipe);
 
-  const Table& table_;
+  Context& context_;
+  Table& table_;
+  ChunkPlan plan_;
   Index slots_;
-  bool reserves_;
-  Index rows_ = 0;
-  Buffer<double> cells_;
-  SparseMatrix entries_;
-  std::vector<int> labels_;
-  std::vector<int> groups_;
-  std::vector<double> weights_;
+  bool limits_texts_;
+  std::map<Index, TextFeature> text_features_;  // By slot.
 };
 
 }  // namespace twinplane

@@ -1,181 +1,155 @@
 #include "read/table/survey.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "compute/parallel.hpp"
-#include "read/limits.hpp"
 
 namespace twinplane {
-namespace {
 
-// Empty unless the first of the cells are all numbers in one unit.
-std::string shared_unit(const Strays& strays) {
-  const auto unit = unit_of(strays.first.front().text);
-  const auto has_it = [&](const Cell& cell) { return unit_of(cell.text) == unit; };
-  return unit && std::ranges::all_of(strays.first, has_it) ? *unit : "";
+void NumberSpread::add(double number) {
+  if (std::isnan(number)) return;
+  low = std::min(low, number);
+  high = std::max(high, number);
+  fractions = fractions || number != std::floor(number);
 }
 
-// The first row whose number in `slot` is not `least` or more; -1 if there is none.
-Index find_below(const Chunk& chunk, const Selection& selection, Index slot, double least) {
-  for (Index row = 0; row < chunk.rows(); ++row) {
-    if (!(chunk.cells[row * selection.slots.size() + slot] >= least)) return row;
-  }
-  return -1;
+bool NumberSpread::has_stray_cells(Index numbers, Index others) const {
+  constexpr double kWidestScale = 20;
+  if (others == 0 || numbers <= others) return false;
+  const bool few = others <= 2 || 10 * others <= numbers + others;
+  // Such as 0, 1, 2 and "3+": a short scale with a word that recurs.
+  const bool scale = high - low <= kWidestScale && others > static_cast<Index>(Strays::kMostShown);
+  return fractions || (few && !scale);
 }
 
-[[noreturn]] void refuse_target(const Table& table, const LabelColumn& label,
-                                const ColumnProfile& profile, Index rows) {
-  const Message other =
-      table.width == 1 ? "" : message(", or name another column with {}", option("label"));
-  const std::string first = profile.strays.count > 0 ? profile.strays.first.front().text : "";
-  if (unit_of(first)) table.refuse_strays(label.column, profile.strays);
-  if (2 * profile.strays.count > rows) {
-    throw DataError(message(
-        "{}: a regression predicts a number, but {} holds text, such as {}; for classes, use a "
-        "classifier such as {}{}",
-        table.file, table.describe(label.column), excerpt(first), option("method", "svm"), other));
-  }
-  const bool strays = profile.strays.count > 0;
-  throw DataError(message(
-      "{}: the target in {} must be a finite number, but {} {}; give each row one, or remove it{}",
-      table.file, table.describe(label.column), strays ? "it has" : "it is missing on",
-      strays ? table.describe(profile.strays)
-             : fmt::format(
-                   "{} {}{}", table.row_word, profile.first_gap,
-                   profile.missing > 1 ? fmt::format(" and {} more", profile.missing - 1) : ""),
-      label.chosen ? "" : other));
-}
-
-}  // namespace
-
-void check_weights(const Table& table, const Selection& selection, const Chunk& chunk) {
-  if (selection.weight < 0) return;
-  const Index column = selection.slots[selection.weight].column;
-  if (const auto strays = chunk.strays.find(selection.weight); strays != chunk.strays.end()) {
-    table.refuse_strays(column, strays->second);
-  }
-  const Index row = find_below(chunk, selection, selection.weight, 0);
-  if (row < 0) return;
-  const double value = chunk.cells[row * selection.slots.size() + selection.weight];
-  throw DataError(fmt::format("{}: the weight in {} is {}; it must be a number, 0 or more",
-                              table.place(chunk.lines[row]), table.describe(column),
-                              std::isnan(value) ? "missing" : format_number(value)));
-}
-
-Survey::Survey(Context& context, Table& table, const ReadOptions& options, Extra extra)
-    : task(options.task), context_(context), table_(table), extra_(extra) {
-  choose_columns(options);
+Survey::Survey(Context& call, Table& source, const ReadOptions& given, Extra extra)
+    : context(call), table(source), options(given) {
+  choose_columns();
   // Columns are read as numbers until they prove to be text, which the first chunk nearly always
   // shows. Then reading starts again.
-  while (!read_once()) {
+  while (!read_once(extra)) {
   }
-  if (rows == 0) throw DataError(fmt::format("{} has a header, but no rows of data", table.file));
-  if (selection.target >= 0 && profiles[selection.target].missing > 0) {
-    refuse_target(table, label, profiles[selection.target], rows);
-  }
+  if (found->rows == 0)
+    throw DataError(fmt::format("{} has a header, but no rows of data", table.file));
+  found->skipped.by_reason.erase(SkippedRows::kEmpty);  // No answer is expected for them.
+  found->tell(notes);
+  if (first_gap_ > 0) refuse_target();
   if (selection.label < 0) return;
-  classes = task == Task::classify ? checked_classes(context, table, label, labels, rows, notes)
-                                   : ClassList(table, label.column, labels);
+  if (options.task == Task::classify) {
+    check_classes(*this);
+  } else {
+    classes = ClassList(table, label, found->dictionaries[kLabels]);
+  }
 }
 
-void Survey::choose_columns(const ReadOptions& options) {
-  choices.resize(table_.width);
-  for (const Index column : table_.find_all(options.use, "use")) choices[column].wanted = true;
-  for (const Index column : table_.find_all(options.categorical, "categorical")) {
-    choices[column].wanted = choices[column].verbatim = true;
+void Survey::choose_columns() {
+  std::vector<TableColumn>& columns = table.columns;
+  for (const Index at : table.find_all(options.use, "use")) columns[at].wanted = true;
+  for (const Index at : table.find_all(options.categorical, "categorical"))
+    columns[at].wanted = columns[at].verbatim = true;
+  for (const Index at : table.find_all(options.ignore, "ignore")) columns[at].set_aside = true;
+  const Index weight = options.weight.empty() ? table.weight : table.find(options.weight, "weight");
+  selection.groups = options.groups.empty() ? -1 : table.find(options.groups, "groups");
+  label = options.label.empty() ? table.label : table.find(options.label, "label");
+  label_is_chosen = label >= 0;
+  for (Index at = 0; at < table.width; ++at) {
+    const bool unused = columns[at].unused && !columns[at].wanted && at != label;
+    if (unused || at == weight || at == selection.groups) columns[at].set_aside = true;
   }
-  for (const Index column : table_.find_all(options.ignore, "ignore"))
-    choices[column].set_aside = true;
-  const Index weights =
-      options.weight.empty() ? table_.weight : table_.find(options.weight, "weight");
-  selection.groups = options.groups.empty() ? -1 : table_.find(options.groups, "groups");
-  const Index named = options.label.empty() ? table_.label : table_.find(options.label, "label");
-  for (Index column = 0; column < table_.width; ++column) {
-    if (table_.declarations[column].wanted) choices[column].wanted = true;
-    const bool unused =
-        table_.declarations[column].unused && !choices[column].wanted && column != named;
-    if (unused || column == weights || column == selection.groups) choices[column].set_aside = true;
-  }
-  if (!table_.is_frame) label = choose_label(context_, table_, task, named, choices, notes);
-  const bool label_is_taken = label.column >= 0 && choices[label.column].set_aside;
-  if (label_is_taken || (weights >= 0 && weights == selection.groups)) {
+  if (!table.is_frame) choose_label(*this);
+  const bool label_is_taken = label >= 0 && columns[label].set_aside;
+  if (label_is_taken || (weight >= 0 && weight == selection.groups)) {
     throw OptionError(message("only one of {}, {}, {} and {} may name {}", option("label"),
                               option("weight"), option("groups"), option("ignore"),
-                              table_.describe(label_is_taken ? label.column : weights)));
+                              table.describe(label_is_taken ? label : weight)));
   }
 
-  for (Index column = 0; column < table_.width; ++column) {
-    if (column == label.column || column == weights || column == selection.groups) continue;
-    const bool text = table_.declarations[column].text || choices[column].verbatim;
-    table_.styles[column].unit_is_known = true;
-    if (choices[column].set_aside) {
-      notes.emplace_back("ignored " + table_.describe(column));
-    } else if (table_.storage == Table::Storage::dense || text || is_likely_id(table_, column)) {
-      features.push_back(selection.add_slot(column, text));
+  for (Index at = 0; at < table.width; ++at) {
+    if (at == label || at == weight || at == selection.groups) continue;
+    const bool text = columns[at].text || columns[at].verbatim;
+    columns[at].style.unit_is_known = true;
+    if (columns[at].set_aside) {
+      notes.emplace_back("ignored " + table.describe(at));
+    } else if (table.is_dense() || text || is_likely_id(table, at)) {
+      features.push_back(selection.add_slot(at, text));
     } else {
-      entries.push_back(column);
+      entries.push_back(at);
     }
   }
-  if (features.empty() && entries.empty() && table_.storage != Table::Storage::numbered) {
+  if (features.empty() && entries.empty() && !table.is_numbered()) {
     throw DataError(
-        message("{} has no column besides the label{}", table_.file,
-                table_.width == 1 ? message("; if it has, name the {}", option("delimiter")) : ""));
+        message("{} has no column besides the label{}", table.file,
+                table.width == 1 ? message("; if it has, name the {}", option("delimiter")) : ""));
   }
-  if (task == Task::regress) {
-    selection.target = selection.add_slot(label.column);
-    table_.styles[label.column].unit_is_known = true;
+  if (options.task == Task::regress) {
+    selection.target = selection.add_slot(label);
+    columns[label].style.unit_is_known = true;
   } else {
-    selection.label = label.column;
+    selection.label = label;
   }
-  if (weights >= 0) selection.weight = selection.add_slot(weights);
+  if (weight >= 0) selection.weight = selection.add_slot(weight);
 }
 
-bool Survey::read_once() {
-  context_.require_memory(static_cast<double>(sizeof(ColumnProfile)) * selection.slots.size(),
-                          "reading so many columns",
-                          message("allow more with {}", option("memory")));
+bool Survey::read_once(Extra extra) {
+  constexpr double kBytesPerSlot = 256;  // With its column of the schema.
+  context.require_memory(kBytesPerSlot * selection.slots.size(), "reading so many columns",
+                         message("allow more with {}", option("memory")));
   profiles.assign(selection.slots.size(), {});
-  for (const Index slot : features)
-    profiles[slot].likely_id = is_likely_id(table_, selection.slots[slot].column);
-  labels = groups = {};
-  rows = 0;
-  if (extra_ == Extra::keep_rows) store = std::make_shared<RowStore>(table_, selection, true);
+  found = std::make_unique<RowStore>(context, table, selection, true);
   measured_.clear();
-  SkippedRows skipped;
+  first_gap_ = 0;
   bool start_again = false;
-  table_.scan(context_, "reading", selection, [&](std::span<Chunk> chunks) {
-    const bool is_first = rows == 0;
-    std::vector<NewCodes> codes;
-    for (const Chunk& chunk : chunks) {
-      codes.push_back(absorb(chunk));
-      skipped.add(chunk);
+  table.scan(context, "reading", selection, [&](std::span<Chunk> chunks) {
+    const bool is_first = found->rows == 0;
+    for (bool is_empty = is_first; const Chunk& chunk : chunks) {
+      profile(chunk, is_empty);
+      is_empty = is_empty && chunk.rows == 0;
     }
-    if (labels.size() > kMaxLabelSpellings) {
-      if (task == Task::classify) checked_classes(context_, table_, label, labels, rows, notes);
-      selection.label = -1;
-      start_again = true;
-    }
+    found->append(chunks, extra == Extra::keep_rows ? RowStore::Keep::all : RowStore::Keep::none);
+    check_categories();
+    start_again = found->dictionaries[kLabels].size() > kMaxLabelSpellings;
+    if (start_again && options.task == Task::classify) check_classes(*this);
+    if (start_again) selection.label = -1;
     start_again = start_again || (is_first && revise_columns(false));
     if (start_again) return false;
-    table_.require_clear_points(context_, selection, chunks);
-    if (extra_ == Extra::measure && !selection.slots.empty()) measure(chunks);
-    if (store) store->append(context_, chunks, codes);
+    found->require_clear_points(chunks);
+    if (extra == Extra::measure && !selection.slots.empty()) measure(chunks);
     return true;
   });
-  if (start_again || revise_columns(true)) return false;
-  skipped.tell(table_, notes);
-  return true;
+  return !start_again && !revise_columns(true);
+}
+
+void Survey::profile(const Chunk& chunk, bool is_first) {
+  const Index slots = std::ssize(profiles);
+  for (Index slot = 0; slot < slots; ++slot) {
+    ColumnProfile& own = profiles[slot];
+    const bool measures_all = is_first || chunk.strays.contains(slot);
+    if (selection.slots[slot].is_text() || !(own.may_be_id || measures_all)) continue;
+    // Some repeats and gaps do not count against such a column.
+    const bool likely_id = is_likely_id(table, selection.slots[slot].column);
+    for (Index row = 0; row < chunk.rows && (own.may_be_id || measures_all); ++row) {
+      const double number = chunk.cells[row * slots + slot];
+      own.spread.add(number);
+      if (own.spread.fractions || (!likely_id && (std::isnan(number) || number == own.last)))
+        own.may_be_id = false;
+      own.rises += number > own.last ? 1 : 0;
+      if (!std::isnan(number)) own.last = number;
+    }
+  }
+  if (selection.target < 0 || chunk.missing[selection.target] == 0) return;
+  for (Index row = 0; first_gap_ == 0; ++row) {
+    if (std::isnan(chunk.cells[row * slots + selection.target])) first_gap_ = chunk.lines[row];
+  }
 }
 
 void Survey::measure(std::span<const Chunk> chunks) {
   const Index slots = std::ssize(selection.slots);
   const Index hands =
-      std::min<Index>(std::ssize(chunks), workers_that_fit(context_, 1000.0 * slots));
+      std::min<Index>(std::ssize(chunks), workers_that_fit(context, 1000.0 * slots));
   while (std::ssize(measured_) < hands) measured_.emplace_back(slots);
-  parallel_for(context_, hands, [&](Index hand, int /*worker*/) {
+  parallel_for(context, hands, [&](Index hand, int /*worker*/) {
     for (Index at = hand; at < std::ssize(chunks); at += hands) {
-      measured_[hand].add(DenseView<double>{chunks[at].cells.data(), chunks[at].rows(), slots});
+      measured_[hand].add(DenseView<double>{chunks[at].cells.data(), chunks[at].rows, slots});
     }
   });
 }
@@ -186,76 +160,76 @@ DataStats Survey::statistics() const {
   return stats;
 }
 
-NewCodes Survey::absorb(const Chunk& chunk) {
-  if (chunk.rows() == 0) return {};
-  rows += chunk.rows();
-  entries_width = std::max(entries_width, chunk.entries.width);
-  uses_zero = uses_zero || chunk.uses_zero;
-  check_weights(table_, selection, chunk);
-  NewCodes codes{labels.add(chunk.labels.texts), groups.add(chunk.groups.texts)};
-  const Index slots = std::ssize(selection.slots);
-  auto dictionaries = chunk.dictionaries.begin();
-  for (Index slot = 0; slot < slots; ++slot) {
-    ColumnProfile& profile = profiles[slot];
-    if (!selection.slots[slot].text) {
-      profile.add_numbers(chunk, slots, slot);
-    } else if (const Dictionary& texts = *dictionaries++; !profile.overflowed) {
-      const std::vector<int> known = profile.texts.add(texts);
-      codes.texts.emplace_back(slot, std::vector<double>(known.begin(), known.end()));
-      check_categories(slot);
+// Past the limits, a column must be one that will be dropped as an id.
+void Survey::check_categories() {
+  for (const Index slot : features) {
+    const auto [column, dictionary] = selection.slots[slot];
+    if (dictionary < 0 || !found->dictionaries[dictionary].is_past_limits()) continue;
+    if (std::exchange(profiles[slot].overflowed, true)) continue;
+    const auto repeats = [&](const Cell& cell) {
+      return cell.count > 1 && !table.missing.contains(cell.text);
+    };
+    if (std::ranges::any_of(found->dictionaries[dictionary].entries(), repeats) ||
+        table.columns[column].wanted || features.size() + entries.size() == 1) {
+      throw DataError(
+          message("{}: {} has more categories than the limit of {}, or of {} MB of text; leave it "
+                  "out with {}",
+                  table.file, table.describe(column), kMaxCategories, kMaxCategoryBytes / 1'000'000,
+                  column_option("ignore", column)));
     }
-  }
-  if (const Index slot = selection.target;
-      slot >= 0 && chunk.missing[slot] > 0 && profiles[slot].first_gap == 0) {
-    profiles[slot].first_gap = chunk.lines[find_below(chunk, selection, slot, -HUGE_VAL)];
-  }
-  return codes;
-}
-
-void Survey::check_categories(Index slot) {
-  ColumnProfile& profile = profiles[slot];
-  profile.overflowed =
-      profile.texts.size() > kMaxCategories || profile.texts.text_bytes() > kMaxCategoryBytes;
-  if (!profile.overflowed) return;
-  const Index column = selection.slots[slot].column;
-  const bool repeats = std::ranges::any_of(profile.texts.entries(), [&](const auto& entry) {
-    return entry.count > 1 && !table_.missing.contains(entry.text);
-  });
-  if (repeats || choices[column].wanted || features.size() + entries.size() == 1) {
-    throw DataError(
-        message("{}: {} has more categories than the limit of {}, or of {} MB of text; leave it "
-                "out with {}",
-                table_.file, table_.describe(column), kMaxCategories, kMaxCategoryBytes / 1'000'000,
-                column_option("ignore", column)));
   }
 }
 
 bool Survey::revise_columns(bool is_whole_file) {
   bool revised = false;
-  for (Index slot = 0; slot < std::ssize(profiles); ++slot) {
-    const ColumnProfile& profile = profiles[slot];
-    if (profile.strays.count == 0) continue;
+  for (const auto& [slot, strays] : found->strays) {
     const Index column = selection.slots[slot].column;
-    NumberStyle& style = table_.styles[column];
-    const Index numbers = rows - profile.missing - profile.strays.count;
-    const bool nearly_numbers = std::ranges::all_of(profile.strays.first, [&](const Cell& cell) {
+    NumberStyle& style = table.columns[column].style;
+    const Index numbers = found->rows - found->missing[slot] - strays.count;
+    const std::string unit = unit_of(strays.first.front().text).value_or("");
+    const auto has_unit = [&](const Cell& cell) { return unit_of(cell.text) == unit; };
+    const auto is_nearly_number = [&](const Cell& cell) {
       return read_number(cell.text, {Mark::either, style.unit}).has_value();
-    });
+    };
     // The first rows may have been too empty to show the unit.
-    if (const std::string unit = shared_unit(profile.strays);
-        style.unit.empty() && !unit.empty() && (numbers == 0 || is_unit_sign(unit))) {
+    if (style.unit.empty() && !unit.empty() && std::ranges::all_of(strays.first, has_unit) &&
+        (numbers == 0 || is_unit_sign(unit))) {
       style.unit = unit;
       revised = true;
     } else if (slot == selection.target) {
-      refuse_target(table_, label, profile, rows);
-    } else if (table_.declarations[column].number || nearly_numbers ||
-               has_stray_cells(numbers, profile.strays.count, profile.spread)) {
-      if (is_whole_file) table_.refuse_strays(column, profile.strays, text_advice(column));
+      refuse_target();
+    } else if (table.columns[column].number ||
+               std::ranges::all_of(strays.first, is_nearly_number) ||
+               profiles[slot].spread.has_stray_cells(numbers, strays.count)) {
+      if (is_whole_file) table.refuse_strays(column, strays, text_advice(column));
     } else {
-      selection.slots[slot].text = revised = true;
+      selection.slots[slot].dictionary = selection.dictionaries++;
+      revised = true;
     }
   }
   return revised;
+}
+
+void Survey::refuse_target() const {
+  const Message other =
+      table.width == 1 ? "" : message(", or name another column with {}", option("label"));
+  const Index missing = found->missing[selection.target];
+  std::string fault = fmt::format("it is missing on {} {}{}", table.row_word, first_gap_,
+                                  missing > 1 ? fmt::format(" and {} more", missing - 1) : "");
+  if (const Strays& strays = found->strays[selection.target]; strays.count > 0) {
+    const std::string& first = strays.first.front().text;
+    if (unit_of(first)) table.refuse_strays(label, strays);
+    if (2 * strays.count > found->rows) {
+      throw DataError(message(
+          "{}: a regression predicts a number, but {} holds text, such as {}; for classes, use a "
+          "classifier such as {}{}",
+          table.file, table.describe(label), excerpt(first), option("method", "svm"), other));
+    }
+    fault = "it has " + table.describe(strays);
+  }
+  throw DataError(message(
+      "{}: the target in {} must be a finite number, but {}; give each row one, or remove it{}",
+      table.file, table.describe(label), fault, label_is_chosen ? "" : other));
 }
 
 }  // namespace twinplane

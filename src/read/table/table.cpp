@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <limits>
+
+#include "compute/parallel.hpp"
 
 namespace twinplane {
 namespace {
@@ -15,23 +16,7 @@ Index column_number(std::string_view text, Index width) {
   return is_whole && number > 0 && number <= width ? number : 0;
 }
 
-std::string list_cells(const Strays& strays, const auto& spell) {
-  std::vector<std::string> cells;
-  for (const Cell& cell : strays.first) cells.push_back(spell(cell));
-  if (const Index more = strays.count - std::ssize(cells); more > 0) {
-    cells.push_back(fmt::format("{} more", more));
-  }
-  return join_words(cells, "and");
-}
-
 }  // namespace
-
-void Table::set_width(Index columns) {
-  width = filled_width = columns;
-  declarations.resize(width);
-  styles.assign(width, {Mark::point});
-  clarity.assign(width, Clarity::shown);
-}
 
 void Table::number_entries() {
   storage = Storage::numbered;
@@ -39,23 +24,21 @@ void Table::number_entries() {
   label = 0;
 }
 
-std::string_view Table::name_of(Index column) const {
-  return names.empty() ? std::string_view() : names[column];
-}
-
 std::string Table::describe(Index column) const {
   if (name_of(column).empty()) return fmt::format("column {}", column + 1);
   return fmt::format("column {} ({})", column + 1, excerpt(names[column]));
 }
 
-std::string Table::describe(const Strays& strays) const {
-  return list_cells(strays, [&](const Cell& cell) {
-    return fmt::format("{} on {} {}", excerpt(cell.text), row_word, cell.line);
-  });
-}
-
-std::string Table::place(Index line) const {
-  return fmt::format("{}, {} {}", file, row_word, line);
+std::string Table::describe(const Strays& strays, bool with_texts) const {
+  std::vector<std::string> cells;
+  for (const Cell& cell : strays.first) {
+    cells.push_back(with_texts ? fmt::format("{} on {} {}", excerpt(cell.text), row_word, cell.line)
+                               : std::to_string(cell.line));
+  }
+  if (const Index more = strays.count - std::ssize(cells); more > 0) {
+    cells.push_back(fmt::format("{} more", more));
+  }
+  return join_words(cells, "and");
 }
 
 Index Table::find(std::string_view column) const {
@@ -83,10 +66,10 @@ Index Table::find(std::string_view column, std::string_view option_name) const {
               names.empty() ? ", as it has no header" : ", or " + join_words(known, "or")));
 }
 
-std::vector<Index> Table::find_all(std::span<const std::string> columns,
+std::vector<Index> Table::find_all(std::span<const std::string> given,
                                    std::string_view option_name) const {
   std::vector<Index> found;
-  for (const std::string_view column : columns) {
+  for (const std::string_view column : given) {
     const std::size_t dash = std::min(column.find('-'), column.size());
     const Index first = column_number(column.substr(0, dash), width);
     const Index last = column_number(column.substr(std::min(dash + 1, column.size())), width);
@@ -99,20 +82,26 @@ std::vector<Index> Table::find_all(std::span<const std::string> columns,
   return found;
 }
 
+void Table::require_columns_for(std::string_view option_name) const {
+  if (!is_numbered()) return;
+  throw OptionError(message("{} is for tables, and {} holds sparse rows ({})", option(option_name),
+                            file, format));
+}
+
 void Table::refuse_strays(Index column, const Strays& strays, const Message& otherwise,
                           std::string_view source) const {
   const Cell& cell = strays.first.front();
+  const NumberStyle& style = columns[column].style;
   const std::string where = place(cell.line) + ", " + describe(column);
-  if (const std::string conflict = unit_conflict(cell.text, styles[column], source);
-      !conflict.empty()) {
+  if (const std::string conflict = unit_conflict(cell.text, style, source); !conflict.empty()) {
     throw DataError(message("{}: {}{}", where, conflict, otherwise));
   }
-  if (is_ambiguous_number(cell.text, styles[column])) {
+  if (is_ambiguous_number(cell.text, style)) {
     throw DataError(
         message("{}: the mark in {} may be for decimals or thousands; say which with {} or {}",
                 where, excerpt(cell.text), option("decimal", ","), option("decimal", ".")));
   }
-  const bool may_be_header = names.empty() && cell.line == 1 && storage == Storage::dense;
+  const bool may_be_header = names.empty() && cell.line == 1 && is_dense();
   throw DataError(message(
       "{}: {} should hold finite numbers, but has {}; correct the cells, or name a spelling of "
       "missing values with {}{}{}",
@@ -120,35 +109,27 @@ void Table::refuse_strays(Index column, const Strays& strays, const Message& oth
       may_be_header ? message("; if the first row is a header, give {}", option("header")) : ""));
 }
 
-void SkippedRows::add(const Chunk& chunk) {
-  for (const Cell& row : chunk.skipped) by_reason_[row.text].add(row.line, {});
-}
-
-void SkippedRows::add_empty(const Chunk& chunk) {
-  auto line = chunk.empty_lines.begin();
-  const auto add_up_to = [&](Index end) {
-    for (; line != chunk.empty_lines.end() && *line < end; ++line) empty_at_end_.add(*line, {});
-  };
-  if (chunk.rows() > 0) {
-    add_up_to(chunk.lines.back());
-    if (empty_at_end_.count > 0) by_reason_["has no values"].add(std::exchange(empty_at_end_, {}));
+void HeldTable::scan(Context& context, std::string_view stage_name, const Selection& selection,
+                     const ChunkVisitor& visit) {
+  constexpr Index kCellsPerChunk = Index{1} << 16U;
+  constexpr Index kFewestRows = 64;
+  constexpr Index kChunksPerRound = 8;
+  const auto rows = static_cast<Index>(estimated_rows);
+  const auto cells_per_row = width + static_cast<Index>(estimated_entries / (rows + 1));
+  const Index step = std::max(kFewestRows, kCellsPerChunk / cells_per_row);
+  const ChunkPlan plan(*this, selection);
+  Stage stage(context, stage_name, estimated_rows);
+  std::vector<Chunk> chunks(kChunksPerRound);
+  for (Index first = 0, count = 0; first < rows; first += count) {
+    count = std::min((first == 0 ? 1 : kChunksPerRound) * step, rows - first);
+    parallel_chunks(context, count, step, [&](Index begin, Index end, int /*worker*/) {
+      ChunkWriter writer(plan, chunks[begin / step]);
+      writer.add_rows(first + begin + 1, end - begin);
+      fill(writer, plan.wanted, first + begin, end - begin);
+    });
+    if (!visit(std::span(chunks).first((count + step - 1) / step))) return;
+    stage.advance(static_cast<double>(count));
   }
-  add_up_to(std::numeric_limits<Index>::max());
-}
-
-void SkippedRows::tell(const Table& table, std::vector<Message>& notes) const {
-  for (const auto& [reason, rows] : by_reason_) {
-    const std::string lines =
-        list_cells(rows, [](const Cell& row) { return std::to_string(row.line); });
-    const bool several = rows.count > 1;
-    notes.emplace_back(fmt::format("skipped {}{} {}, {}which {}", table.row_word,
-                                   several ? "s" : "", lines, several ? "each of " : "", reason));
-  }
-}
-
-bool is_label_name(std::string_view name) {
-  const std::string folded = fold(name);
-  return folded == "class" || folded == "label" || folded == "target";
 }
 
 }  // namespace twinplane

@@ -6,15 +6,6 @@
 
 namespace twinplane {
 
-bool starts_cell(std::string_view text, std::size_t at, char delimiter) {
-  for (; at > 0; --at) {
-    const char before = text[at - 1];
-    if (before == delimiter || before == '\n' || (delimiter == ' ' && before == '\t')) return true;
-    if (!is_blank(before)) return false;
-  }
-  return true;
-}
-
 std::size_t after_closing_quote(std::string_view text, std::size_t opening) {
   for (std::size_t at = opening + 1; (at = text.find('"', at)) != std::string_view::npos; at += 2) {
     if (at + 1 == text.size() || text[at + 1] != '"') return at + 1;
@@ -39,13 +30,14 @@ std::size_t find_unquoted(std::string_view line, char wanted) {
   return std::string_view::npos;
 }
 
-std::vector<std::string> CellCursor::row() {
-  std::vector<std::string> cells;
+TextCells CellCursor::row() {
+  TextCells row{rest()};
   do {
     const std::string_view text = cell();
-    if (std::ssize(cells) <= kMaxColumns) cells.emplace_back(trim(text));
+    if (row.count() <= kMaxColumns) row.cells.emplace_back(trim(text));
   } while (next());
-  return cells;
+  row.text.remove_suffix(rest().size());
+  return row;
 }
 
 const char* CellCursor::skip_comment(const char* first) {

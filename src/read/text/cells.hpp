@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,13 +19,29 @@ struct Syntax {
 
 inline bool is_blank(char character) { return character == ' ' || character == '\t'; }
 
-/// Whether only blanks lie between a cell's start and `at`.
-bool starts_cell(std::string_view text, std::size_t at, char delimiter);
 /// The position after the quote that closes the one at `opening`, or `npos`.
 std::size_t after_closing_quote(std::string_view text, std::size_t opening);
 
 /// The first `wanted` in a line of ARFF that is outside quotes, or `npos`.
 std::size_t find_unquoted(std::string_view line, char wanted);
+
+/// A row with its cells trimmed.
+struct TextCells {
+  std::string_view text{};  ///< With its line end.
+  std::vector<std::string> cells{};
+
+  Index count() const { return std::ssize(cells); }
+  /// Empty past the last.
+  std::string_view operator[](Index at) const {
+    return at < count() ? cells[at] : std::string_view();
+  }
+  /// The cells that are not empty.
+  Index filled() const { return count() - std::ranges::count(cells, ""); }
+  /// The cells up to the last that is not empty.
+  Index extent() const {
+    return cells.rend() - std::find_if_not(cells.rbegin(), cells.rend(), std::ranges::empty);
+  }
+};
 
 /// Walks the cells of text that ends in a line end. Call `cell`, then `next`, in turn.
 class CellCursor {
@@ -54,8 +71,8 @@ class CellCursor {
     return *at_++ != '\n';
   }
 
-  /// Reads the rest of the row: its cells, trimmed, but no more than one past the limit.
-  std::vector<std::string> row();
+  /// Reads the rest of the row: no more cells than one past the limit.
+  TextCells row();
 
   /// For a caller that reads a cell itself: where it starts, and whether it may end at `stop`.
   const char* cell_start() { return at_ = after_padding(at_); }

@@ -14,15 +14,12 @@
 namespace twinplane {
 namespace {
 
-constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kLongestNumber = 400;
 // Other letters before a number make a code, such as A11 or "Room 12".
 constexpr std::array<std::string_view, 31> kCurrencies{
     "$",    "€",    "£",    "¥",    "￥",   "₹",    "₩",    "₽",    "₺",    "₱",    "₦",
     "R$",   "US$",  "A$",   "C$",   "HK$",  "USD ", "EUR ", "GBP ", "JPY ", "CNY ", "RMB ",
     "INR ", "CHF ", "CAD ", "AUD ", "BRL ", "Rs.",  "Rs ",  "Rp ",  "kr "};
-
-bool is_letter(char character) { return (character | 0x20) >= 'a' && (character | 0x20) <= 'z'; }
 
 bool strip_prefix(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -221,15 +218,6 @@ std::string unit_conflict(std::string_view text, const NumberStyle& style,
       "{} is in {}, but {} has {}; units are not converted, so write all the numbers alike",
       excerpt(text), excerpt(unit), source,
       style.unit.empty() ? "plain numbers" : "numbers in " + excerpt(style.unit));
-}
-
-void expect_unit(NumberStyle& style, const NumberStyle& trained) {
-  if (!trained.unit_is_known) return;
-  // These may change the number, as in 15%, 2K and 1O.
-  const bool scales = style.unit == "%" || (style.unit.size() == 1 && is_letter(style.unit[0]));
-  if (!trained.unit.empty() || scales) style.unit = trained.unit;
-  style.unit_is_known = true;
-  style.proportions = trained.proportions;
 }
 
 void StyleEvidence::add(std::string_view cell) {

@@ -10,6 +10,10 @@
 // Numbers as people and spreadsheets write them: 1,234.5 or 1.234,5 or (12) or $5 or 7% or 3 kg.
 namespace twinplane {
 
+inline constexpr std::string_view kDigits = "0123456789";
+
+inline bool is_letter(char byte) { return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'; }
+
 /// The finite number that trimmed `text` spells, if its unit fits `style`.
 std::optional<double> read_number(std::string_view text, const NumberStyle& style);
 
@@ -30,9 +34,6 @@ bool holds_fraction(std::string_view text);
 
 /// How the unit of `text` is at odds with those in `source`, which has `style`; empty if it is not.
 std::string unit_conflict(std::string_view text, const NumberStyle& style, std::string_view source);
-
-/// Gives `style` the unit of training. Numbers that were plain there may have gained one.
-void expect_unit(NumberStyle& style, const NumberStyle& trained);
 
 /// What some cells show of how their numbers are written.
 class StyleEvidence {

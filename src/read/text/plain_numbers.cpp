@@ -23,9 +23,8 @@ constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 #if HWY_TARGET == HWY_SCALAR
 
-void read_plain(PlainNumbers& reader, const RegularRows& /*rows*/,
-                std::span<const std::int32_t> cells, Index first, double* /*numbers*/) {
-  for (; first < std::ssize(cells); ++first) reader.left_out.push_back(first);
+void read_plain(RegularRows& rows, std::span<const std::int32_t> cells, double* /*numbers*/) {
+  for (Index at = 0; at < std::ssize(cells); ++at) rows.left_out.push_back(at);
 }
 
 #else
@@ -181,14 +180,14 @@ constexpr Index kBatch = 64;
 // Reads up to `kBatch` cells, and sets a bit of `others` for each that is no plain number. False if
 // a cell is longer than the words.
 template <int kCount>
-bool read_batch(const RegularRows& rows, std::span<const std::int32_t> cells, char decimal,
-                double* numbers, std::uint64_t& others) {
+bool read_batch(const RegularRows& rows, std::span<const std::int32_t> cells, double* numbers,
+                std::uint64_t& others) {
   // Plain loads and stores beat a gather on most processors.
   HWY_ALIGN std::uint64_t staged[kCount][kBatch];
   HWY_ALIGN std::int32_t lengths[kBatch];
   HWY_ALIGN std::int32_t signs[kBatch];
-  const std::int32_t* const ends = rows.ends();
-  const char* const text = rows.start_of(0);
+  const std::int32_t* const ends = rows.ends.data();
+  const char* const text = rows.text;
   const auto stage = [&](Index i, Index cell) {
     const std::int32_t before = ends[cell];
     const std::int32_t end = ends[cell + 1];
@@ -220,7 +219,7 @@ bool read_batch(const RegularRows& rows, std::span<const std::int32_t> cells, ch
     }
     batch.words[kCount] = batch.places = hn::Zero(kWords);
     const Real sign = hn::BitCast(kDoubles, hn::IfThenElseZero(negative, all(1ULL << 63U)));
-    const Real number = hn::Or(batch.number(decimal), sign);
+    const Real number = hn::Or(batch.number(rows.decimal), sign);
     hn::StoreU(number, kDoubles, numbers + i);
     std::uint8_t bits[8] = {};
     hn::StoreMaskBits(kDoubles, hn::IsNaN(number), bits);
@@ -230,19 +229,17 @@ bool read_batch(const RegularRows& rows, std::span<const std::int32_t> cells, ch
   return hn::AllFalse(kWords, too_long);
 }
 
-void read_plain(PlainNumbers& reader, const RegularRows& rows, std::span<const std::int32_t> cells,
-                Index first, double* numbers) {
+void read_plain(RegularRows& rows, std::span<const std::int32_t> cells, double* numbers) {
   constexpr std::array kReaders{read_batch<1>, read_batch<2>, read_batch<3>};
-  for (; first < std::ssize(cells); first += kBatch) {
+  for (Index first = 0; first < std::ssize(cells); first += kBatch) {
     const auto batch = cells.subspan(first, std::min(kBatch, std::ssize(cells) - first));
     std::uint64_t others = 0;
-    while (!kReaders[reader.words - 1](rows, batch, reader.decimal, numbers + first, others) &&
-           reader.words < std::ssize(kReaders)) {
-      ++reader.words;
+    while (!kReaders[rows.words - 1](rows, batch, numbers + first, others) &&
+           rows.words < std::ssize(kReaders)) {
+      ++rows.words;
     }
-    for (; others != 0; others &= others - 1) {
-      reader.left_out.push_back(first + std::countr_zero(others));
-    }
+    for (; others != 0; others &= others - 1)
+      rows.left_out.push_back(first + std::countr_zero(others));
   }
 }
 
@@ -256,17 +253,9 @@ namespace twinplane {
 
 HWY_EXPORT(read_plain);
 
-std::span<const Index> RegularRows::read_numbers(const char* block,
-                                                 std::span<const std::int32_t> cells,
-                                                 double* numbers) {
-  constexpr Index kReach = 24;  // Of the words, back from a cell's end.
-  numbers_.left_out.clear();
-  Index first = 0;
-  while (first < std::ssize(cells) && start_of(cells[first] + 1) - block <= kReach) {
-    numbers_.left_out.push_back(first++);
-  }
-  HWY_DYNAMIC_DISPATCH(read_plain)(numbers_, *this, cells, first, numbers);
-  return numbers_.left_out;
+void RegularRows::read_numbers(std::span<const std::int32_t> cells, double* numbers) {
+  left_out.clear();
+  HWY_DYNAMIC_DISPATCH(read_plain)(*this, cells, numbers);
 }
 
 }  // namespace twinplane

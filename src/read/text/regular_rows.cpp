@@ -140,9 +140,11 @@ namespace twinplane {
 HWY_EXPORT(split_rows);
 HWY_EXPORT(find_last_row_end);
 
-Index RegularRows::split(std::string_view text, Index rows) {
-  text_ = text.data();
-  return HWY_DYNAMIC_DISPATCH(split_rows)(text, syntax_, width_, rows, ends_.data());
+Index RegularRows::split(std::string_view rest, Index rows) {
+  constexpr Index kSpareEnds = 80;  // More than one step can write.
+  text = rest.data();
+  ends.resize(rows * width + kSpareEnds);
+  return HWY_DYNAMIC_DISPATCH(split_rows)(rest, syntax, width, rows, ends.data());
 }
 
 std::size_t skip_quoted_rows(std::string_view text, char delimiter) {

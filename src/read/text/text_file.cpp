@@ -8,10 +8,9 @@
 #include <mutex>
 #include <thread>
 
-#include "compute/message.hpp"
 #include "compute/parallel.hpp"
 #include "platform/memory.hpp"
-#include "read/limits.hpp"
+#include "read/text/decoder.hpp"
 #include "read/text/regular_rows.hpp"
 
 namespace twinplane {
@@ -21,21 +20,33 @@ namespace {
 constexpr std::size_t kBlockBytes = std::size_t{1} << 18U;
 constexpr std::size_t npos = std::string_view::npos;
 
+Index count_bytes(std::string_view text, const auto& counts) {
+  constexpr std::size_t kRun = 240;  // A fixed count, which the compiler turns into SIMD.
+  Index count = 0;
+  for (; text.size() >= kRun; text.remove_prefix(kRun)) {
+    unsigned char in_run = 0;
+#pragma GCC unroll 15
+    for (std::size_t i = 0; i < kRun; ++i) in_run += counts(text[i]) ? 1 : 0;
+    count += in_run;
+  }
+  return count + std::ranges::count_if(text, counts);
+}
+
+// Whether only blanks lie between a cell's start and `at`.
+bool starts_cell(std::string_view text, std::size_t at, char delimiter) {
+  while (at > 0 && text[at - 1] != delimiter && is_blank(text[at - 1]) && delimiter != ' ') --at;
+  return at == 0 || text[at - 1] == delimiter || text[at - 1] == '\n' || is_blank(text[at - 1]);
+}
+
 // The length of the rows that end in `text`, which starts at a row.
 std::size_t whole_rows(std::string_view text, const RowExtent& extent) {
   std::size_t end = 0;
-  if (extent.block_lines > 0) {
-    for (Index line = 0; line < extent.block_lines; ++line) {
-      const std::size_t next = text.find('\n', end);
-      if (next == npos) break;
-      end = next + 1;
-    }
-    return end;
-  }
-  if (extent.delimiter && text.find('"') == npos) return text.rfind('\n') + 1;
-  if (extent.delimiter) end = skip_quoted_rows(text, *extent.delimiter);
-  for (std::size_t at = end; at != npos;) {
-    const std::size_t quote = extent.delimiter ? text.find('"', at) : npos;
+  for (Index line = 0; line < extent.block_lines && text.find('\n', end) != npos; ++line)
+    end = text.find('\n', end) + 1;
+  if (extent.block_lines > 0) return end;
+  if (!extent.delimiter || text.find('"') == npos) return text.rfind('\n') + 1;
+  for (std::size_t at = end = skip_quoted_rows(text, *extent.delimiter); at != npos;) {
+    const std::size_t quote = text.find('"', at);
     const std::size_t line_end = text.substr(at, quote - at).rfind('\n');
     if (line_end != npos) end = at + line_end + 1;
     if (quote == npos) break;
@@ -44,17 +55,22 @@ std::size_t whole_rows(std::string_view text, const RowExtent& extent) {
   return end;
 }
 
+// A byte-order mark at the `start` of a file overrules the given name.
+std::string declared_encoding(std::string_view start, const std::string& given) {
+  if (start.starts_with(std::string_view("\xFF\xFE\0\0", 4))) return "UTF-32";
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) return "UTF-16";
+  if (start.starts_with(kByteOrderMark) || given.empty()) return "UTF-8";
+  return given == "latin-1" ? "latin1" : given;  // iconv lacks Python's spelling.
+}
+
 // Cuts a file's text into blocks: unpacked, decoded to UTF-8, and with "\n" as its only line end.
 class BlockCutter {
  public:
-  BlockCutter(const InputFile& input, const std::string& encoding, const RowExtent& extent)
+  BlockCutter(const InputFile& input, std::string encoding, const RowExtent& extent)
       : input_(input),
         // zlib passes a file that is not packed through as it is.
         file_(gzdopen(input.new_descriptor(), "rb"), gzclose),
-        // iconv lacks Python's spelling.
-        encoding_(encoding.empty()        ? "UTF-8"
-                  : encoding == "latin-1" ? "latin1"
-                                          : encoding),
+        encoding_(std::move(encoding)),
         extent_(extent) {
     if (!file_) cannot_read();
     fill(extent.offset + 1);
@@ -105,8 +121,7 @@ class BlockCutter {
       if (!decoded) {
         throw DataError(
             message("{}, line {}: the bytes are not {} text; if this is a text file, name its "
-                    "encoding with "
-                    "{}, such as windows-1252, GBK or UTF-16LE",
+                    "encoding with {}, such as windows-1252, GBK or UTF-16LE",
                     input_.name(), line_ + count_lines(held_), encoding_, option("encoding")));
       }
       if (ended_ && held_.ends_with('\x1A')) held_.pop_back();  // DOS's end of file.
@@ -139,15 +154,14 @@ class BlockCutter {
   // False, with the text ending before them, at bytes that are no character.
   bool decode(std::size_t from) {
     const bool is_first = !decoder_;
-    if (is_first) {
-      if (held_.starts_with(kByteOrderMark)) encoding_ = "UTF-8";
-      if (held_.starts_with("\xFF\xFE") || held_.starts_with("\xFE\xFF")) {
-        encoding_ = held_.starts_with(std::string_view("\xFF\xFE\0\0", 4)) ? "UTF-32" : "UTF-16";
-      }
-      decoder_.emplace(encoding_);
-    }
-    const bool decoded =
-        decoder_->decode(held_, from) && (!ended_ || decoder_->is_between_characters());
+    if (is_first) decoder_.emplace(encoding_ = declared_encoding(held_, encoding_));
+    const auto is_special = [](char byte) { return static_cast<signed char>(byte) <= 0; };
+    const std::string_view piece = std::string_view(held_).substr(from);
+    if (encoding_ == "UTF-8" && waiting_.empty() && count_bytes(piece, is_special) == 0)
+      return true;
+    waiting_ += piece;
+    held_.resize(from);
+    const bool decoded = decoder_->decode(waiting_, held_) && (!ended_ || waiting_.empty());
     if (is_first && held_.starts_with(kByteOrderMark)) held_.erase(0, kByteOrderMark.size());
     const std::size_t zero = held_.find('\0', from);
     if (zero != npos) held_.resize(zero);
@@ -174,8 +188,9 @@ class BlockCutter {
 
   const InputFile& input_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
-  std::string encoding_;  // A byte-order mark overrules the given one.
+  std::string encoding_;
   std::optional<Decoder> decoder_;
+  std::string waiting_;  // The start of a character.
   bool after_return_ = false;
   RowExtent extent_;
   std::string held_;
@@ -187,15 +202,7 @@ class BlockCutter {
 }  // namespace
 
 Index count_lines(std::string_view text) {
-  constexpr std::size_t kRun = 240;  // A fixed count, which the compiler turns into SIMD.
-  Index lines = 0;
-  for (; text.size() >= kRun; text.remove_prefix(kRun)) {
-    unsigned char in_run = 0;
-#pragma GCC unroll 15
-    for (std::size_t i = 0; i < kRun; ++i) in_run += text[i] == '\n' ? 1 : 0;
-    lines += in_run;
-  }
-  return lines + std::ranges::count(text, '\n');
+  return count_bytes(text, [](char byte) { return byte == '\n'; });
 }
 
 std::string_view take_line(std::string_view& text) {
@@ -208,54 +215,37 @@ TextFile::TextFile(InputFile input, std::string encoding)
     : input_(std::move(input)), encoding_(std::move(encoding)) {
   constexpr Index kEnoughLines = 20;
   constexpr std::size_t kEnoughBytes = 8'000'000;
-  read_head(kBlockBytes);
   while (count_lines(head_) < kEnoughLines && head_.size() < kEnoughBytes && extend_head()) {
   }
 }
 
 bool TextFile::extend_head() {
-  if (head_is_all_) return false;
-  const std::size_t before = head_.size();
-  for (std::size_t bytes = std::max(2 * before, 2 * kBlockBytes); head_.size() == before;
-       bytes *= 2) {
-    if (head_is_all_ || bytes > 2 * kMaxLineBytes) return false;
-    read_head(bytes);
-  }
+  if (heads_ == 1 || head_bytes_ > kMaxLineBytes) return false;
+  head_bytes_ = std::max({kBlockBytes, 2 * head_bytes_, 2 * head_.size()});
+  BlockCutter cutter(input_, encoding_, {});
+  TextBlock block;
+  cutter.next(block, head_bytes_);
+  head_ = block.text;
+  heads_ = block.is_last ? 1 : cutter.bytes_read() / cutter.fraction() / head_.size();
   return true;
 }
 
-void TextFile::read_head(std::size_t bytes) {
-  BlockCutter cutter(input_, encoding_, {});
-  TextBlock block;
-  cutter.next(block, bytes);
-  head_ = block.text;
-  head_is_all_ = block.is_last;
-  if (head_is_all_) {
-    heads_ = 1;
-  } else {
-    heads_ = static_cast<double>(cutter.bytes_read()) / head_.size() / cutter.fraction();
-  }
-}
-
-Index TextFile::round_size(const Context& context) {
+void TextFile::scan(Context& context, std::string_view stage_name, const RowExtent& extent,
+                    const std::function<void(const TextBlock&, Chunk&)>& parse,
+                    const ChunkVisitor& visit) const {
   // Two bytes of text can become eight of a number, and a batch is a second copy.
   constexpr double kBytesPerBlock = 10 * kBlockBytes;
-  constexpr Index kBlocksPerThread = 8;
-  constexpr Index kMostBlocks = 64;
-  const auto affordable = static_cast<Index>(context.memory_budget() / 4 / kBytesPerBlock);
-  return std::clamp<Index>(affordable, 1,
-                           std::min(kBlocksPerThread * context.threads(), kMostBlocks));
-}
-
-void TextFile::scan_rounds(Context& context, std::string_view stage_name, const RowExtent& extent,
-                           const std::function<void(const TextBlock&, Index)>& parse,
-                           const std::function<bool(Index)>& visit) {
+  constexpr int kBlocksPerThread = 8;
+  constexpr int kMostBlocks = 64;
+  std::vector<Chunk> chunks(
+      std::clamp<Index>(context.memory_budget() / 4 / kBytesPerBlock, 1,
+                        std::min(kBlocksPerThread * context.threads(), kMostBlocks)));
   Stage stage(context, stage_name, 1);
   BlockCutter cutter(input_, encoding_, extent);
   std::vector<TextBlock> blocks(context.threads());
   std::mutex cutter_mutex;
   double shown = 0;
-  for (Index size = 1; !cutter.done(); size = round_size(context)) {
+  for (Index size = 1; !cutter.done(); size = std::ssize(chunks)) {
     // One worker reads and unpacks while the others parse. The earliest failure in the file wins.
     std::vector<std::exception_ptr> failures(size);
     Index count = 0;
@@ -273,7 +263,7 @@ void TextFile::scan_rounds(Context& context, std::string_view stage_name, const 
         cutter.next(blocks[worker]);
         bytes += blocks[worker].text.size();
         lock.unlock();
-        parse(blocks[worker], at);
+        parse(blocks[worker], chunks[at]);
       } catch (...) {
         if (!lock) lock.lock();
         failures[at] = std::current_exception();
@@ -283,7 +273,7 @@ void TextFile::scan_rounds(Context& context, std::string_view stage_name, const 
     for (const std::exception_ptr& failure : failures) {
       if (failure) std::rethrow_exception(failure);
     }
-    if (!visit(count)) return;
+    if (!visit(std::span(chunks).first(count))) return;
     stage.advance(cutter.fraction() - shown);
     shown = cutter.fraction();
   }

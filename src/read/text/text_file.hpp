@@ -2,16 +2,16 @@
 
 #include <functional>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "compute/context.hpp"
 #include "platform/input_file.hpp"
-#include "read/text/decoder.hpp"
+#include "read/table/chunk.hpp"
 
 namespace twinplane {
+
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// Whole rows of text. The last character is a line end.
 struct TextBlock {
@@ -41,35 +41,23 @@ class TextFile {
   const std::string& name() const { return input_.name(); }
   /// The first lines, enough to judge the layout by.
   std::string_view head() const { return head_; }
-  /// Doubles the head. False if it holds the whole file.
+  /// Reads twice as far. False if the head holds the whole file, or is at its limit.
   bool extend_head();
   /// The file's size, in heads.
   double heads() const { return heads_; }
 
-  /// Parses all rows in rounds of a few blocks a thread. `parse(block, chunk)` fills a chunk, and
-  /// `visit(chunks)` gets a round's on this thread, in order; it returns whether to go on. The
-  /// first round is one block. Blocks do not depend on the threads or the memory.
-  template <class Chunk>
-  void scan(Context& context, std::string_view stage, const RowExtent& extent, const auto& parse,
-            const auto& visit) {
-    std::vector<Chunk> chunks(round_size(context));
-    scan_rounds(
-        context, stage, extent, [&](const TextBlock& block, Index at) { parse(block, chunks[at]); },
-        [&](Index count) { return visit(std::span(chunks).first(count)); });
-  }
+  /// Parses all rows in rounds of a few blocks a thread, and visits each round's chunks on this
+  /// thread. The first round is one block. Blocks do not depend on the threads or the memory.
+  void scan(Context& context, std::string_view stage, const RowExtent& extent,
+            const std::function<void(const TextBlock&, Chunk&)>& parse,
+            const ChunkVisitor& visit) const;
 
  private:
-  static Index round_size(const Context& context);
-  void scan_rounds(Context& context, std::string_view stage, const RowExtent& extent,
-                   const std::function<void(const TextBlock&, Index)>& parse,
-                   const std::function<bool(Index)>& visit);
-  void read_head(std::size_t bytes);
-
   InputFile input_;
   std::string encoding_;
   std::string head_;
-  double heads_ = 1;
-  bool head_is_all_ = false;
+  std::size_t head_bytes_ = 0;  // That were asked for.
+  double heads_ = 0;
 };
 
 Index count_lines(std::string_view text);
