@@ -105,7 +105,7 @@ double CallOptions::take_number(std::string_view name, double fallback, bool who
                                 is_number ? format_number(number) : describe(value)));
 }
 
-RunOptions CallOptions::take_run(bool fits) {
+RunOptions CallOptions::take_run(bool fits, bool (*is_interrupted)()) {
   RunOptions run{.interrupted = is_interrupted, .spelling = as_argument};
   run.threads = static_cast<int>(take_number("threads", run.threads, true));
   run.memory = static_cast<std::size_t>(std::ceil(std::min(take_number("memory", 0, false), 1e18)));

@@ -21,7 +21,7 @@ class CallOptions {
   /// Null if it was not given.
   const mxArray* take(std::string_view name);
   /// `threads`, `memory`, `device` and, for a call that fits, `time_limit`.
-  RunOptions take_run(bool fits);
+  RunOptions take_run(bool fits, bool (*is_interrupted)());
   /// `folds`, `repeats`, `scoring`, `split_copies` and, if it `tunes`, `search`. The seed is left
   /// to the method.
   CrossValidation take_validation(bool tunes);
@@ -41,9 +41,6 @@ class CallOptions {
   std::vector<std::pair<std::string, const mxArray*>> given_;
   std::vector<std::string> known_;
 };
-
-/// Whether the user has pressed Ctrl-C.
-bool is_interrupted();
 
 /// An option in a message, as a call would give it.
 std::string as_argument(const OptionMention& option);
