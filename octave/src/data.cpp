@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numeric>
-#include <unordered_map>
 
 #include "twinplane/arrays.hpp"
 #include "twinplane/files.hpp"
@@ -33,13 +34,21 @@ std::string spell(T label) {
 
 template <class T>
 Labels from_numbers(const T* y, Index rows, std::string_view what) {
-  std::unordered_map<T, int> known;
+  std::map<T, int> known;
+  // A linear fit takes some 50 ns a row, so a search of `known` for each row would show.
+  std::vector<std::pair<T, int>> recent(256, {T(), -1});
   std::vector<int> codes(rows);
   std::vector<std::string> spellings;
   for (Index row = 0; row < rows; ++row) {
-    if (!std::isfinite(y[row])) throw_missing(what, row, std::isnan(y[row]) ? "NaN" : "infinite");
-    codes[row] = known.try_emplace(y[row], known.size()).first->second;
-    if (codes[row] == std::ssize(spellings)) spellings.push_back(spell(y[row]));
+    const auto number = static_cast<double>(y[row]);
+    auto& [label, code] = recent[std::bit_cast<std::uint64_t>(number) * 0x9e3779b97f4a7c15 >> 56];
+    if (code < 0 || label != y[row]) {
+      if (!std::isfinite(number)) throw_missing(what, row, std::isnan(number) ? "NaN" : "infinite");
+      label = y[row];
+      code = known.try_emplace(label, known.size()).first->second;
+      if (code == std::ssize(spellings)) spellings.push_back(spell(label));
+    }
+    codes[row] = code;
   }
   return make_labels(spellings, std::move(codes));
 }

@@ -1,8 +1,10 @@
 // The one MEX function, behind every function of +twinplane. Errors and Ctrl-C cross here.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <optional>
+#include <tuple>
 
 #include "data.hpp"
 #include "options.hpp"

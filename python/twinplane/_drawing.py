@@ -23,7 +23,7 @@ class Figure:
 
     def __init__(self, source: _core.Drawing | str) -> None:
         self._drawing = None if isinstance(source, str) else source
-        self.svg = source if isinstance(source, str) else source.render("").decode()
+        self.svg: str = source if isinstance(source, str) else source.render("").decode()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write SVG, PDF or PNG, as the name's ending says; without one, SVG."""

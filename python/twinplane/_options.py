@@ -1,6 +1,7 @@
 """An estimator's parameters as the library's options, and back."""
 
 import functools
+import operator
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,7 +29,7 @@ def parameter_names(method: str) -> dict[str, str]:
 def to_settings(
     method: str, parameters: Mapping[str, Any], classes: NDArray[Any]
 ) -> _core.Settings:
-    values = [parameters[name] for name in parameter_names(method).values()]
+    values = operator.itemgetter(*parameter_names(method).values())(parameters)
     if _PLAIN.issuperset(map(type, values)):
         return _kept_settings(method, None, *values)
     return _make_settings(method, classes, *values)

@@ -40,10 +40,11 @@ class Study:
 
     def __init__(self, study: _core.Study, folds: dict[str, list[Split]]) -> None:
         self._study = study
-        self.html, self._tables, figures = study.render()
+        page, self._tables, figures = study.render()
+        self.html: str = page
         self.figures = {name: Figure(drawing) for name, drawing in figures}
         self.folds = folds
-        self.failures = study.failures()
+        self.failures: list[str] = study.failures()
 
     @functools.cached_property
     def tables(self) -> dict[str, Any]:
