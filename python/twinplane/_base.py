@@ -80,7 +80,6 @@ class PlaneEstimator(Common, Drawable, Exportable, BaseEstimator):  # type: igno
     """
 
     _method: str
-    _task: ClassVar[_core.Task]
     # Parameters that are here for scikit-learn's sake, with the values that they may have.
     _supported: ClassVar[Mapping[str, tuple[object, ...]]] = {}
 

@@ -84,7 +84,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     ['high']
     """
     model = _core.load(path)
-    has_labels = _BY_FAMILY[model.settings.family]._task is _core.Task.classify
+    has_labels = _BY_FAMILY[model.settings.family] in CLASSIFIERS
     classes = _labels.parse_classes(model.classes if has_labels else [], model.label_kind)
     estimator = _estimator_for(model.settings, dict(zip(model.classes, classes.tolist())))
     estimator._adopt(Fitted(model), classes)

@@ -8,7 +8,7 @@ from sklearn.base import ClassifierMixin, OutlierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
-from . import _arrays, _core, _data, _labels
+from . import _arrays, _data, _labels
 from ._base import Fitted, PlaneEstimator
 from ._batches import make_batch
 from ._parameters import ForClasses
@@ -23,8 +23,6 @@ def _is_calibrated(estimator: "PlaneClassifier") -> bool:
 
 class PlaneClassifier(ForClasses, ClassifierMixin, PlaneEstimator):  # type: ignore[misc]
     """An estimator that predicts a class."""
-
-    _task = _core.Task.classify
 
     classes_: NDArray[Any]
 
@@ -82,8 +80,6 @@ class PlaneClassifier(ForClasses, ClassifierMixin, PlaneEstimator):  # type: ign
 class PlaneRegressor(RegressorMixin, PlaneEstimator):  # type: ignore[misc]
     """An estimator that predicts a number."""
 
-    _task = _core.Task.regress
-
     def predict(self, X: Any) -> Floats:
         """The number for each row of ``X``, in the units of ``y``."""
         return self._evaluate(X)[0]
@@ -94,8 +90,6 @@ class PlaneRegressor(RegressorMixin, PlaneEstimator):  # type: ignore[misc]
 
 class PlaneDetector(OutlierMixin, PlaneEstimator):  # type: ignore[misc]
     """An estimator that learns from normal rows alone, and tells outliers from them."""
-
-    _task = _core.Task.novelty
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn where the rows of ``X`` lie. Weights are counts; ``y`` is ignored."""

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.base import is_classifier, is_outlier_detector, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
@@ -83,9 +84,9 @@ def _outputs(estimator: "PlaneEstimator", real: int) -> list[tuple[str, int, lis
 
     from .rule import label_array
 
-    if estimator._task is _core.Task.regress:
+    if is_regressor(estimator):
         return [("prediction", real, [None])]
-    if estimator._task is _core.Task.novelty:
+    if is_outlier_detector(estimator):
         return [("prediction", TensorProto.INT64, [None]), ("scores", real, [None])]
     labels = label_array(vars(estimator)["classes_"])
     second = "probabilities" if estimator._option("calibrate") else "scores"
@@ -129,7 +130,7 @@ def _step_outputs(operator: Any) -> list[tuple[str, int, list[int | None]]]:
     outputs = _outputs(
         operator.raw_operator, TensorProto.DOUBLE if is_double else TensorProto.FLOAT
     )
-    if operator.raw_operator._task is _core.Task.classify:
+    if is_classifier(operator.raw_operator):
         return outputs
     return [(name, kind, [None, 1]) for name, kind, _ in outputs]
 

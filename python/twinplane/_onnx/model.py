@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from onnx import helper
+from sklearn.base import is_outlier_detector, is_regressor
 
-from .. import _arrays, _core
+from .. import _arrays
 from .._base import PlaneEstimator
 from .graph import Graph
 from .rule import classify
@@ -35,9 +36,9 @@ def build(graph: Graph, estimator: PlaneEstimator, X: str, dtype: Any) -> list[s
     given = np.dtype(dtype if in_floats else np.float64)
     x = _features(graph, estimator, recipe, X, given)
     values = _plane_values(graph, estimator, recipe, x, given)
-    if estimator._task is _core.Task.regress:
+    if is_regressor(estimator):
         return [graph.Div(graph.sum(values, 1), float(len(estimator._model.bias())))]
-    if estimator._task is _core.Task.novelty:
+    if is_outlier_detector(estimator):
         scores = graph.sum(values, 1)
         return [graph.Where(graph.Greater(scores, 0.0), 1, -1), scores]
     return classify(graph, estimator, recipe, values)
