@@ -1,6 +1,11 @@
 #include "console.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <memory>
 #include <utility>
 
 #include "platform/output_file.hpp"
@@ -13,6 +18,12 @@ namespace twinplane::cli {
 namespace {
 
 constexpr double kMostBytes = 1e18;
+// In seconds. Quick work shows nothing.
+constexpr double kFirstBar = 0.3;
+constexpr double kBetweenBars = 0.1;
+constexpr double kFirstLine = 10;
+constexpr double kBetweenLines = 30;
+constexpr Index kBarCells = 24;
 
 /// Later lines are indented, so that none can pass for a message of its own.
 std::string labelled(const std::string& kind, std::string_view message) {
@@ -42,6 +53,59 @@ std::map<std::string, double> byte_units() {
   return units;
 }
 
+/// A bar on a terminal, and elsewhere a line now and then.
+class ProgressDisplay {
+ public:
+  /// Returns whether it drew a bar.
+  bool show(const Progress& progress) {
+    const double now = std::chrono::duration<double>(Clock::now() - start_).count();
+    track(progress, now);
+    if (now < next_showing_) return false;
+    next_showing_ = now + (on_terminal_ ? kBetweenBars : kBetweenLines);
+    const bool knows_end = expected_end_ > now;
+    const double seconds = knows_end ? std::ceil(expected_end_ - now) : now - stage_start_;
+    const std::string stage = printable(progress.stage);
+    const std::string status =
+        fmt::format("{:.0f}%, {} {}{}{}", std::floor(100 * progress.fraction),
+                    seconds < 10 ? fmt::format("{:.0f} s", seconds) : format_seconds(seconds),
+                    knows_end ? "left" : "so far", progress.detail.empty() ? "" : ", ",
+                    printable(progress.detail));
+    const Index cells = std::clamp<Index>(terminal_columns() - 45, 0, kBarCells);
+    std::string bar;
+    for (Index at = 0; at < cells; ++at) bar += at + 0.5 < progress.fraction * cells ? "█" : "░";
+    // With wrapping turned off meanwhile, a line too long for the terminal is cut, not repeated.
+    write_error_stream(on_terminal_
+                           ? fmt::format("\r\x1b[K\x1b[?7l{} {} {}\x1b[?7h", stage, bar, status)
+                           : stage + ": " + status + '\n');
+    return on_terminal_;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  // Work arrives in bursts, so the end is estimated when some does, and counted down in between. An
+  // end that passes is estimated anew, from the slower pace.
+  void track(const Progress& progress, double now) {
+    if (progress.stage != last_.stage || progress.fraction < last_.fraction) {
+      stage_start_ = last_update_;
+      expected_end_ = 0;
+    }
+    if (progress.fraction > 0 && (progress.fraction != last_.fraction || now >= expected_end_)) {
+      expected_end_ = stage_start_ + (now - stage_start_) / progress.fraction;
+    }
+    last_ = progress;
+    last_update_ = now;
+  }
+
+  bool on_terminal_ = error_stream_redraws();
+  Clock::time_point start_ = Clock::now();
+  double next_showing_ = on_terminal_ ? kFirstBar : kFirstLine;
+  Progress last_;
+  double last_update_ = 0;
+  double stage_start_ = 0;
+  double expected_end_ = 0;
+};
+
 }  // namespace
 
 void Console::configure(const Arguments& arguments) {
@@ -60,11 +124,14 @@ void Console::configure(const Arguments& arguments) {
       arguments.quantity("time-limit", time_units, "90, 10m or 2h").value_or(run.time_limit);
   run.interrupted = was_interrupted;
   run.spelling = as_flag;
-  if (!quiet_) run.progress = [this](const Progress& progress) { progress_.update(progress); };
+  if (quiet_) return;
+  run.progress = [this, display = std::make_shared<ProgressDisplay>()](const Progress& progress) {
+    if (display->show(progress)) bar_is_drawn_ = true;
+  };
 }
 
 void Console::print(std::string_view lines) {
-  progress_.clear();
+  clear_bar();
   write_file("-", lines);
 }
 
@@ -77,7 +144,7 @@ void Console::describe(std::string_view lines) {
 }
 
 void Console::aside(std::string_view lines) {
-  if (!quiet_) write_error_stream(lines);
+  if (!quiet_) say(lines);
 }
 
 void Console::note(const Message& message) {
@@ -85,27 +152,28 @@ void Console::note(const Message& message) {
 }
 
 void Console::warn(const Message& message) {
-  if (remember(message.text(as_flag), warnings))
-    write_error_stream(labelled("warning", warnings.back()));
+  if (remember(message.text(as_flag), warnings)) say(labelled("warning", warnings.back()));
 }
 
 void Console::fail(const Message& message) {
   release_messages();
-  write_error_stream(labelled("error", message.text(as_flag)));
+  say(labelled("error", message.text(as_flag)));
 }
 
 void Console::release_messages() {
   holding_ = false;
+  say("");
+}
+
+void Console::say(std::string_view text) {
+  held_ += text;
+  if (holding_) return;
+  clear_bar();
   write_error_stream(std::exchange(held_, {}));
 }
 
-void Console::write_error_stream(std::string_view text) {
-  if (holding_) {
-    held_ += text;
-    return;
-  }
-  progress_.clear();
-  twinplane::write_error_stream(text);
+void Console::clear_bar() {
+  if (std::exchange(bar_is_drawn_, false)) write_error_stream("\r\x1b[K");
 }
 
 }  // namespace twinplane::cli

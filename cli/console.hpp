@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "command.hpp"
-#include "progress_display.hpp"
 #include "twinplane/jobs.hpp"
 
 namespace twinplane::cli {
@@ -31,12 +30,13 @@ class Console final : public Caller {
   void release_messages();
 
  private:
-  void write_error_stream(std::string_view text);
+  void say(std::string_view text);
+  void clear_bar();
 
   bool quiet_ = false;
   bool holding_ = false;
   std::string held_;
-  ProgressDisplay progress_;
+  bool bar_is_drawn_ = false;
 };
 
 }  // namespace twinplane::cli

@@ -26,8 +26,8 @@ std::string help_entry(std::string_view term, std::string_view meaning) {
 }
 
 std::string program_help(std::span<const Command> commands) {
-  TerminalTable table(2);
-  for (const Command& command : commands) table.add({command.name, command.summary});
+  Cells table;
+  for (const Command& command : commands) table.push_back({command.name, command.summary});
   return fmt::format(
       R"(twinplane trains twin SVMs, SVMs and perceptrons: to classify, to regress and to find outliers.
 
@@ -42,7 +42,7 @@ Examples:
 
 'twinplane COMMAND --help' describes a command, and 'twinplane --version' this build.
 )",
-      table.str());
+      table_text(table, 2));
 }
 
 std::string Command::help() const {

@@ -56,22 +56,11 @@ std::string wrap(std::string_view sentence, Index indent);
 /// The same for a list with commas, whose items stay whole.
 std::string wrap(std::span<const std::string> items, Index indent);
 
-/// A table whose first `text_columns` are set to the left, and the others to the right.
-class TerminalTable {
- public:
-  explicit TerminalTable(Index text_columns = 1) : text_columns_(text_columns) {}
+/// Rows of cells, which may hold any text.
+using Cells = std::vector<std::vector<std::string>>;
 
-  /// Cells may hold any text.
-  void add(const std::vector<std::string>& cells);
-  Index width() const;
-  /// Indented by two spaces.
-  std::string str() const;
-
- private:
-  Index text_columns_;
-  std::vector<std::vector<std::string>> rows_;
-  std::vector<Index> widths_;
-};
+/// Indented by two spaces. The first `text_columns` are set to the left, the others to the right.
+std::string table_text(Cells rows, Index text_columns = 1);
 
 /// Such as "12 ms", "3.4 s" or "2 min 5 s".
 std::string format_seconds(double seconds);

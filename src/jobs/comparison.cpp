@@ -5,7 +5,6 @@
 #include "compute/stopwatch.hpp"
 #include "jobs/common.hpp"
 #include "report/text/text_report.hpp"
-#include "selection/fit.hpp"
 #include "twinplane/study_report.hpp"
 #include "twinplane/terminal_text.hpp"
 #include "twinplane/text.hpp"
@@ -17,19 +16,19 @@ namespace {
 Dataset read_for_study(const std::string& name, const std::string& path, ReadOptions options,
                        Study& study, Caller& caller) {
   options.task = study.plan.task;
-  Dataset data;
-  const Failure failure{.error = failure_of([&] {
-                          data = read(path, options, caller.run);
-                          study.add_data(
-                              describe_study_data(name, path, data, study.plan, caller.run));
-                        })};
-  if (failure.error) {
-    study.add_data({.name = name, .file = path, .failure = failure.message(caller.run.spelling)});
-    caller.warn(study.failures().back());
-  } else {
+  try {
+    Dataset data = read(path, options, caller.run);
+    study.add_data(describe_study_data(name, path, data, study.plan, caller.run));
     caller.aside(data_text({outline_of(data), options.task, name}));
+    return data;
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const Error& error) {
+    study.add_data(
+        {.name = name, .file = path, .failure = error.message().text(caller.run.spelling)});
+    caller.warn(study.failures().back());
+    return {};
   }
-  return data;
 }
 
 Evaluation complete_aloud(Experiment& experiment, Index folds, Metric scoring,

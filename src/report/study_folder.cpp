@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "platform/output_file.hpp"
 #include "report/study_report.hpp"
-#include "report/text/json.hpp"
 #include "twinplane/error.hpp"
 #include "twinplane/study_report.hpp"
 
@@ -19,6 +19,7 @@ constexpr std::array kFiles{"report.html", "study.json", "tables.tex", "fold_sco
 
 /// The tables and figures that the study in `folder` says it wrote.
 std::vector<fs::path> listed_files(const fs::path& folder) {
+  using Json = nlohmann::json;
   const Json record = Json::parse(std::ifstream(folder / "study.json"), nullptr, false);
   std::vector<fs::path> files;
   for (const Json& entry : record.contains("files") ? record["files"] : Json::array()) {

@@ -110,11 +110,13 @@ std::vector<Index> Experiment::missing_folds() const {
 }
 
 std::string Experiment::run_fold(const RunOptions& run, Index fold) const {
-  FoldRecord record;
-  const std::exception_ptr error =
-      failure_of([&] { record = Fold(data_, plan_, space_, splits_.at(fold), fold, run).run(); });
-  if (error) record.failure = Failure{.error = error}.message(run.spelling);
-  return to_text(record);
+  try {
+    return to_text(Fold(data_, plan_, space_, splits_.at(fold), fold, run).run());
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const Error& error) {
+    return to_text({.failure = error.message().text(run.spelling)});
+  }
 }
 
 void Experiment::add(Index fold, std::string record) {
@@ -195,11 +197,12 @@ Evaluation Experiment::conclude(const RunOptions& run, std::string_view title) {
 Evaluation Experiment::complete(const RunOptions& run, std::string_view title) {
   Evaluation result;
   try {
-    const std::exception_ptr error = failure_of([&] { result = conclude(run, title); });
-    if (error) result.failure = Failure{.error = error}.message(run.spelling);
+    result = conclude(run, title);
   } catch (const Interrupted&) {
     save();
     throw;
+  } catch (const Error& error) {
+    result.failure = error.message().text(run.spelling);
   }
   save();
   return result;

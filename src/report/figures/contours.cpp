@@ -71,28 +71,21 @@ double distance_to_segment(Point point, Point a, Point b) {
   return std::hypot(point.x - a.x - share * side.x, point.y - a.y - share * side.y);
 }
 
-/// Drops the points that make no visible bend (Douglas and Peucker), and leaves mesh units.
+/// Appends the points after the first that make a visible bend (Douglas and Peucker), and the last.
+void add_bends(const Mesh& mesh, std::span<const Point> path, Path& kept) {
+  const auto offset = [&](Point one) {
+    return distance_to_segment(one, path.front(), path.back());
+  };
+  const auto bend = std::ranges::max_element(path, {}, offset);
+  if (!(offset(*bend) > kTolerance)) return kept.push_back(mesh.at(path.back()));
+  add_bends(mesh, {path.begin(), bend + 1}, kept);
+  add_bends(mesh, {bend, path.end()}, kept);
+}
+
+/// From mesh units to the picture's, with no more points than it needs.
 Path finish(const Mesh& mesh, const Path& path) {
-  Path kept{path.front()};
-  std::vector<Index> ends{std::ssize(path) - 1};
-  for (Index start = 0; !ends.empty();) {
-    Index bend = start;
-    double farthest = kTolerance;
-    for (Index i = start + 1; i < ends.back(); ++i) {
-      const double distance = distance_to_segment(path[i], path[start], path[ends.back()]);
-      if (distance <= farthest) continue;
-      farthest = distance;
-      bend = i;
-    }
-    if (bend > start) {
-      ends.push_back(bend);
-      continue;
-    }
-    start = ends.back();
-    ends.pop_back();
-    kept.push_back(path[start]);
-  }
-  for (Point& point : kept) point = mesh.at(point.x, point.y);
+  Path kept{mesh.at(path.front())};
+  add_bends(mesh, path, kept);
   return kept;
 }
 
@@ -163,7 +156,7 @@ class Borders {
 
   void bisect(std::span<const Link> links, const Classifier& classify, double move) {
     Path probes;
-    for (const Link& link : links) probes.push_back(mesh_.at(crossing(link).x, crossing(link).y));
+    for (const Link& link : links) probes.push_back(mesh_.at(crossing(link)));
     const std::vector<int> found = classify(probes);
     for (std::size_t i = 0; i < links.size(); ++i) {
       share(links[i]) += found[i] == class_of(links[i].from) ? move : -move;
@@ -177,15 +170,15 @@ class Borders {
 
 }  // namespace
 
-Point Mesh::at(double column, double row) const {
+Point Mesh::at(Point place) const {
   const auto last = static_cast<double>(size - 1);
-  return {std::lerp(low.x, high.x, column / last), std::lerp(low.y, high.y, row / last)};
+  return {std::lerp(low.x, high.x, place.x / last), std::lerp(low.y, high.y, place.y / last)};
 }
 
 Path Mesh::points() const {
   Path all;
   for (Index row = 0; row < size; ++row) {
-    for (Index column = 0; column < size; ++column) all.push_back(at(column, row));
+    for (Index column = 0; column < size; ++column) all.push_back(at({1.0 * column, 1.0 * row}));
   }
   return all;
 }

@@ -16,7 +16,8 @@ struct Mesh {
   Index size = 0;
 
   Index nodes() const { return size * size; }
-  Point at(double column, double row) const;
+  /// `place` is a column and a row, which need not be whole.
+  Point at(Point place) const;
   Path points() const;
 };
 

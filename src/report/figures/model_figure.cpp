@@ -6,6 +6,7 @@
 
 #include "compute/rows.hpp"
 #include "report/figures/canvas.hpp"
+#include "twinplane/terminal_text.hpp"
 
 namespace twinplane {
 namespace {
@@ -41,19 +42,20 @@ Pen pen_of(const PlotGeometry& picture, const Curve& curve) {
   return is_busy ? Pen{grey(119), 0.8} : Pen{.width = 1.5};
 }
 
-/// Whether regions carry numbers, which the legend explains, for lack of room for their labels.
-bool numbers_regions(const PlotGeometry& picture) {
-  return std::ssize(picture.classes) > kMostUnlabelledRegions &&
-         std::ranges::any_of(picture.classes,
-                             [](const PlotClass& one) { return text_width(one.label) > 70; });
-}
-
-std::string legend_label(const PlotGeometry& picture, int k) {
-  return (numbers_regions(picture) ? fmt::format("[{}] ", k + 1) : "") + picture.classes[k].label;
+/// What each class is called in the legend. Where the regions of many have no room for their
+/// labels, they carry numbers, which come first here.
+std::vector<std::string> legend_labels(const PlotGeometry& picture) {
+  std::vector<std::string> labels = texts_of(picture.classes, &PlotClass::label);
+  const auto is_wide = [](const std::string& label) { return text_width(label) > 70; };
+  if (std::ssize(labels) > kMostUnlabelledRegions && std::ranges::any_of(labels, is_wide)) {
+    for (int k = 0; std::string & label : labels) label = fmt::format("[{}] {}", ++k, label);
+  }
+  return labels;
 }
 
 /// Writes each large region's label at its node that is nearest to its centre.
-void label_regions(Canvas& canvas, const Frame& frame, const PlotGeometry& picture) {
+void label_regions(Canvas& canvas, const Frame& frame, const PlotGeometry& picture,
+                   std::span<const std::string> labels) {
   const BasicMatrix<int>& grid = picture.grid;
   Frame nodes = frame;
   nodes.x = {"", 0, grid.cols() - 1.0};
@@ -65,8 +67,7 @@ void label_regions(Canvas& canvas, const Frame& frame, const PlotGeometry& pictu
     }
   }
   for (std::size_t k = 0; k < members.size(); ++k) {
-    const double share = 1.0 * members[k].size() / grid.size();
-    if (share < 0.004) continue;
+    if (members[k].size() < 0.004 * grid.size()) continue;
     Point centre;
     for (const auto [x, y] : members[k]) {
       centre = {centre.x + x / members[k].size(), centre.y + y / members[k].size()};
@@ -75,7 +76,7 @@ void label_regions(Canvas& canvas, const Frame& frame, const PlotGeometry& pictu
       return std::hypot(node.x - centre.x, node.y - centre.y);
     });
     const std::string label =
-        numbers_regions(picture) ? fmt::format("[{}]", k + 1) : picture.classes[k].label;
+        labels[k] == picture.classes[k].label ? labels[k] : fmt::format("[{}]", k + 1);
     const double half = text_width(label, 11) / 2 + 2;
     at.x = std::max(frame.corner.x + half, std::min(at.x, frame.right() - half));
     at.y = std::clamp(at.y, frame.corner.y + 8, frame.bottom() - 8);
@@ -105,11 +106,12 @@ void draw_support(Canvas& canvas, const Frame& frame, const PlotGeometry& pictur
 }
 
 void draw_model(Canvas& canvas, const Frame& frame, const PlotGeometry& picture) {
-  const auto classes = static_cast<int>(picture.classes.size());
+  const std::vector<std::string> labels = legend_labels(picture);
+  const auto classes = static_cast<int>(labels.size());
   std::size_t points = 0;
   for (int k = 0; k < classes; ++k) {
     const Colour colour = tint(series_style(k).colour, kTint);
-    canvas.label(legend_label(picture, k));
+    canvas.label(labels[k]);
     canvas.add({"region", frame.place(picture.classes[k].region), colour});
     points += picture.classes[k].points.size();
   }
@@ -119,7 +121,7 @@ void draw_model(Canvas& canvas, const Frame& frame, const PlotGeometry& picture)
   std::ranges::stable_sort(order, std::greater{},
                            [&](int k) { return picture.classes[k].points.size(); });
   for (const int k : order) {
-    canvas.label(legend_label(picture, k));
+    canvas.label(labels[k]);
     canvas.markers(frame.place(picture.classes[k].points), series_style(k), radius);
   }
   for (const Curve& curve : picture.curves) {
@@ -129,14 +131,15 @@ void draw_model(Canvas& canvas, const Frame& frame, const PlotGeometry& picture)
     canvas.lines(paths, pen_of(picture, curve), role_name(curve.role));
   }
   draw_support(canvas, frame, picture, radius);
-  if (classes > kMostUnlabelledRegions) label_regions(canvas, frame, picture);
+  if (classes > kMostUnlabelledRegions) label_regions(canvas, frame, picture, labels);
 }
 
 void draw_legend(Canvas& canvas, const Frame& frame, const PlotGeometry& picture) {
   Legend legend(canvas, frame);
-  const auto classes = static_cast<int>(picture.classes.size());
+  const std::vector<std::string> labels = legend_labels(picture);
+  const auto classes = static_cast<int>(labels.size());
   for (int k = 0; k < std::min(classes, kMostLegendClasses); ++k) {
-    const Point at = legend.add(legend_label(picture, k));
+    const Point at = legend.add(labels[k]);
     if (picture.grid.size() > 0) {
       canvas.box({at.x - 13, at.y - 7}, {at.x + 13, at.y + 7}, tint(series_style(k).colour, kTint));
     }

@@ -5,7 +5,7 @@
 
 #include "data/scaled_rows.hpp"
 #include "models/model_data.hpp"
-#include "report/figures/model_slice.hpp"
+#include "report/figures/plotter.hpp"
 #include "twinplane/error.hpp"
 #include "twinplane/text.hpp"
 
@@ -21,12 +21,6 @@ void choose_range(std::span<const Point> points, double Point::* coordinate, Plo
   const double pad = high - low > 1e-12 * size ? kPadding * (high - low) : std::max(size / 2, 1.0);
   axis.low = low - pad;
   axis.high = high + pad;
-}
-
-void caption_sample(Index drawn, Index rows, PlotGeometry& picture) {
-  if (drawn == rows) return;
-  picture.captions.push_back(
-      fmt::format("Drawn: {} at random, of {}.", counted(drawn, "row"), counted(rows, "row")));
 }
 
 PlotGeometry plot_geometry(const Model& model, const Dataset* data, const PlotOptions& options,
@@ -46,14 +40,14 @@ PlotGeometry plot_geometry(const Model& model, const Dataset* data, const PlotOp
     picture.title += fmt::format(", {} kernel", kernel == "rbf" ? "RBF" : kernel);
   }
   Context context(run);
-  const PlotRequest request{context, model, data, options};
+  const PlotRequest request{context, model, data, options, picture};
   switch (model.task()) {
     case Task::classify:
     case Task::novelty:
-      draw_regions(request, picture);
+      draw_regions(request);
       break;
     case Task::regress:
-      draw_regression(request, picture);
+      draw_regression(request);
       break;
   }
   return picture;

@@ -8,7 +8,7 @@
 #include "models/model_data.hpp"
 #include "models/train.hpp"
 #include "report/figures/contours.hpp"
-#include "report/figures/model_slice.hpp"
+#include "report/figures/plotter.hpp"
 #include "twinplane/text.hpp"
 
 namespace twinplane {
@@ -21,31 +21,22 @@ constexpr Index kMostUnitLines = 6;
 constexpr Index kMostMarginPlanes = 45;
 constexpr Index kMostEpochLines = 6;
 
-class RegionPlotter {
+class RegionPlotter : public Plotter {
  public:
-  RegionPlotter(const PlotRequest& request, PlotGeometry& picture)
-      : context_(request.context),
-        model_(request.model),
-        rule_(model_.data().fit.rule),
-        data_(request.data),
-        max_points_(request.options.max_points),
-        slice_(request, 2),
-        picture_(picture) {}
+  using Plotter::Plotter;
 
   void draw() {
-    picture_.slice = slice_.description();
-    for (const std::string& label : model_.classes()) picture_.classes.push_back({label});
-    if (!slice_.is_whole() && (data_ != nullptr || !own_points_.empty())) {
-      picture_.captions.emplace_back(
-          "Points are projected onto the slice, so one may fall outside its predicted class.");
+    for (const std::string& label : model.classes()) picture.classes.push_back({label});
+    if (!is_whole() && (data != nullptr || !own_points.empty())) {
+      caption("Points are projected onto the slice, so one may fall outside its predicted class.");
     }
-    if (data_ != nullptr) add_points(is_novelty() ? predicted_labels() : data_->labels);
+    if (data != nullptr) add_points(is_novelty() ? predicted_labels() : data->labels);
     add_support_vectors();
     choose_axes();
     add_regions();
     if (is_novelty()) return;
-    if (model_.settings().family() == Family::perceptron) {
-      picture_.perceptrons = model_.report().problems;
+    if (model.settings().family() == Family::perceptron) {
+      picture.perceptrons = model.report().problems;
       rule_.classes == 2 ? add_epoch_lines() : add_planes();
     } else {
       rule_.is_twin() ? add_planes() : add_margins();
@@ -53,80 +44,78 @@ class RegionPlotter {
   }
 
  private:
-  bool is_novelty() const { return model_.task() == Task::novelty; }
+  bool is_novelty() const { return model.task() == Task::novelty; }
 
   Labels predicted_labels() {
-    picture_.captions.emplace_back("Rows are marked as the model predicts them.");
-    return {model_.classes(), LabelKind::text, evaluate(context_, model_, data_->x).classes};
+    caption("Rows are marked as the model predicts them.");
+    return {model.classes(), LabelKind::text, evaluate(context, model, data->x).classes};
   }
 
   PlotClass& class_named(const std::string& label) {
-    if (const auto known = match_class(model_.classes(), label)) return picture_.classes[*known];
-    return picture_.classes.emplace_back(label);
+    if (const auto known = match_class(model.classes(), label)) return picture.classes[*known];
+    return picture.classes.emplace_back(label);
   }
 
   void add_points(const Labels& labels) {
-    const Index rows = data_->x.rows();
+    const Index rows = data->x.rows();
     std::vector<std::vector<Index>> members(labels.codes.empty() ? 1 : labels.classes.size());
     for (Index row = 0; row < rows; ++row) {
       members[labels.codes.empty() ? 0 : labels.codes[row]].push_back(row);
     }
-    const Index least = std::min(kLeastOfAClass, max_points_ / std::ssize(members) + 1);
+    const Index least = std::min(kLeastOfAClass, options.max_points / std::ssize(members) + 1);
     Index drawn = 0;
     for (std::size_t k = 0; k < members.size(); ++k) {
-      const Index count = std::max(least, std::ssize(members[k]) * max_points_ / rows);
-      const Path points = slice_.project(sample_of(members[k], count));
+      const Index count = std::max(least, std::ssize(members[k]) * options.max_points / rows);
+      const Path points = project(sample_of(members[k], count));
       Path& own = class_named(labels.codes.empty() ? "unlabelled" : labels.classes[k]).points;
       own.insert(own.end(), points.begin(), points.end());
       drawn += std::ssize(points);
     }
     shows_every_row_ = drawn == rows;
-    caption_sample(drawn, rows, picture_);
+    caption_sample(drawn);
   }
 
   /// Whether the data has as many rows of each class as the model learnt from, and the support
   /// vectors' classes in their rows.
   bool has_training_rows() const {
-    if (data_ == nullptr || data_->labels.classes != model_.classes()) return false;
-    std::vector<Index> class_rows(model_.classes().size());
-    for (const int code : data_->labels.codes) ++class_rows[code];
-    const Support& support = model_.support();
-    return class_rows == model_.class_rows() &&
+    if (data == nullptr || data->labels.classes != model.classes()) return false;
+    std::vector<Index> class_rows(model.classes().size());
+    for (const int code : data->labels.codes) ++class_rows[code];
+    const Support& support = model.support();
+    return class_rows == model.class_rows() &&
            std::ranges::equal(support.rows, support.classes, [&](Index row, int k) {
-             return row < data_->x.rows() &&
-                    data_->labels.codes[row] == model_.trained_classes()[k];
+             return row < data->x.rows() && data->labels.codes[row] == model.trained_classes()[k];
            });
   }
 
   /// A twin may know only the numbers of its support vectors, which then come from the data.
   void add_support_vectors() {
-    const Support& support = model_.support();
+    const Support& support = model.support();
     const Index count = std::ssize(support.rows);
     if (count == 0) return;
-    const bool holds_them = row_count(model_.support_vectors()) == count;
+    const bool holds_them = row_count(model.support_vectors()) == count;
     if (!holds_them && !has_training_rows()) return;
-    const Path points = holds_them ? own_points_ : slice_.project(support.rows);
-    const Index most = shows_every_row_ ? max_points_ : max_points_ / 5 + 1;
+    const Path points = holds_them ? own_points : project(support.rows);
+    const Index most = shows_every_row_ ? options.max_points : options.max_points / 5 + 1;
     for (const Index i : sample_of(index_range(0, count), most)) {
-      picture_.support.push_back({points[i]});
+      picture.support.push_back({points[i]});
       if (shows_every_row_ || is_novelty()) continue;
-      picture_.classes[model_.trained_classes()[support.classes[i]]].points.push_back(points[i]);
+      picture.classes[model.trained_classes()[support.classes[i]]].points.push_back(points[i]);
     }
-    if (count <= most) return;
-    picture_.captions.push_back(
-        fmt::format("Marked: {} of the {}.", most, counted(count, "support vector")));
+    if (count > most)
+      caption(fmt::format("Marked: {} of the {}.", most, counted(count, "support vector")));
   }
 
   /// The points that the axes must reach.
   Path extent() const {
     Path points;
-    for (const PlotClass& one : picture_.classes) {
+    for (const PlotClass& one : picture.classes) {
       points.insert(points.end(), one.points.begin(), one.points.end());
     }
-    for (const SupportMark& mark : picture_.support) points.push_back(mark.at);
+    for (const SupportMark& mark : picture.support) points.push_back(mark.at);
     if (!points.empty()) return points;
-    if (!own_points_.empty()) return own_points_;
-    if (model_.settings().word("scale") != "none") return slice_.usual_extent();
+    if (!own_points.empty()) return own_points;
+    if (model.settings().word("scale") != "none") return usual_extent();
     // Of unscaled rows, all that is known is that they lie about the planes.
     const auto [x, y] = foot_of({0, 0}).value_or(Point());
     const double reach = std::max(1.0, std::hypot(x, y));
@@ -134,14 +123,14 @@ class RegionPlotter {
   }
 
   void choose_axes() {
-    PlotAxis& x = picture_.x = slice_.axis(0);
-    PlotAxis& y = picture_.y = slice_.axis(1);
+    PlotAxis& x = picture.x;
+    PlotAxis& y = picture.y;
     const Path points = extent();
     choose_range(points, &Point::x, x);
     choose_range(points, &Point::y, y);
     const auto [narrow, wide] = std::minmax({x.high - x.low, y.high - y.low});
-    picture_.equal_scales = model_.data().preprocessor.features() == 2 && wide < 1.6 * narrow;
-    if (!picture_.equal_scales) return;
+    picture.equal_scales = model.data().preprocessor.features() == 2 && wide < 1.6 * narrow;
+    if (!picture.equal_scales) return;
     for (PlotAxis* axis : {&x, &y}) {
       axis->low = std::midpoint(axis->low, axis->high) - wide / 2;
       axis->high = axis->low + wide;
@@ -151,40 +140,40 @@ class RegionPlotter {
   void add_regions() {
     // Each node costs a kernel value for every basis row, which takes longer with many features.
     const double cost =
-        (model_.basis_size() + 1.0) * (1 + model_.data().preprocessor.features() / 50.0);
-    mesh_ = {{picture_.x.low, picture_.y.low},
-             {picture_.x.high, picture_.y.high},
+        (model.basis_size() + 1.0) * (1 + model.data().preprocessor.features() / 50.0);
+    mesh_ = {{picture.x.low, picture.y.low},
+             {picture.x.high, picture.y.high},
              std::clamp<Index>(std::lround(std::sqrt(5e8 / cost)), 41, 161)};
-    const Head head = head_of(model_.data());
-    const auto classes = static_cast<int>(model_.classes().size());
+    const Head head = head_of(model.data());
+    const auto classes = static_cast<int>(model.classes().size());
     Regions regions = trace_regions(mesh_, classes, [&](std::span<const Point> points) {
       // Many classes have very many planes, so few points' values are held at once.
-      const std::size_t block = (1 << 22) / model_.data().fit.planes.count() + 1;
+      const std::size_t block = (1 << 22) / model.data().fit.planes.count() + 1;
       std::vector<int> found;
       for (std::size_t first = 0; first < points.size(); first += block) {
         const auto some = points.subspan(first, std::min(block, points.size() - first));
-        std::ranges::copy(head.answer(slice_.plane_values(model_, some)).classes,
+        std::ranges::copy(head.answer(plane_values(model, some)).classes,
                           std::back_inserter(found));
       }
       return found;
     });
-    picture_.grid = std::move(regions.grid);
-    for (int k = 0; k < classes; ++k) picture_.classes[k].region = std::move(regions.outlines[k]);
+    picture.grid = std::move(regions.grid);
+    for (int k = 0; k < classes; ++k) picture.classes[k].region = std::move(regions.outlines[k]);
     add_curve({CurveRole::boundary, -1, std::move(regions.boundary), "boundary"});
   }
 
   void add_curve(Curve curve) {
-    if (!curve.paths.empty()) picture_.curves.push_back(std::move(curve));
+    if (!curve.paths.empty()) picture.curves.push_back(std::move(curve));
   }
 
   /// Planes × nodes; nothing, and a caption, if there are more than `most` planes.
-  Matrix values_on_mesh(const Model& model, Index most, std::string_view what) {
-    const Index planes = model.data().fit.planes.count() / rule_.directions;
+  Matrix values_on_mesh(const Model& drawn, Index most, std::string_view what) {
+    const Index planes = drawn.data().fit.planes.count() / rule_.directions;
     if (planes > most) {
-      picture_.captions.push_back(fmt::format("The {} {} are too many to draw.", planes, what));
+      caption(fmt::format("The {} {} are too many to draw.", planes, what));
       return {};
     }
-    const Matrix values = slice_.plane_values(model, mesh_.points());
+    const Matrix values = plane_values(drawn, mesh_.points());
     Matrix fields(planes, values.rows());
     for (Index plane = 0; plane < planes; ++plane) {
       for (Index node = 0; node < values.rows(); ++node) {
@@ -195,58 +184,56 @@ class RegionPlotter {
   }
 
   void add_planes() {
-    const Matrix fields = values_on_mesh(model_, kMostTwinPlanes, "planes");
+    const Matrix fields = values_on_mesh(model, kMostTwinPlanes, "planes");
     if (fields.rows() == 0) return;
     const auto pairs = class_pairs(rule_.classes);
     const bool stays_home = rule_.is_pairwise() && rule_.classes > 2;
     // Far rows pay a hinge only on the near side of this line, so the support vectors lie by it.
-    const bool has_unit_lines = fields.rows() <= kMostUnitLines && !model_.support().rows.empty();
+    const bool has_unit_lines = fields.rows() <= kMostUnitLines && !model.support().rows.empty();
     for (Index plane = 0; plane < fields.rows(); ++plane) {
       const auto [first, second] = pairs[rule_.is_pairwise() ? plane / 2 : 0];
       const Index own = !rule_.is_pairwise() ? plane : plane % 2 == 0 ? first : second;
-      const int owner = model_.trained_classes()[own];
-      const std::string& label = picture_.classes[owner].label;
+      const int owner = model.trained_classes()[own];
+      const std::string& label = picture.classes[owner].label;
       const auto within = [&](int k) {
-        return [&, k](Index node) { return !stays_home || picture_.grid.data()[node] == k; };
+        return [&, k](Index node) { return !stays_home || picture.grid.data()[node] == k; };
       };
       add_curve({CurveRole::plane, owner, level_curves(mesh_, fields.row(plane), 0, within(owner)),
                  "plane of " + label});
       if (!has_unit_lines) continue;
-      const Settings& settings = model_.settings();
+      const Settings& settings = model.settings();
       const double target =
-          settings.has("energy") ? settings.number("energy", label, model_.classes()) : 1;
-      const int rival = model_.trained_classes()[plane % 2 == 0 ? second : first];
+          settings.has("energy") ? settings.number("energy", label, model.classes()) : 1;
+      const int rival = model.trained_classes()[plane % 2 == 0 ? second : first];
       add_curve({CurveRole::margin, owner,
                  level_curves(mesh_, fields.row(plane), target, within(rival)),
                  "unit line of " + label});
     }
-    if (std::ranges::count(picture_.curves, CurveRole::plane, &Curve::role) == 0) {
-      picture_.captions.emplace_back("No plane passes through the picture.");
+    if (std::ranges::count(picture.curves, CurveRole::plane, &Curve::role) == 0) {
+      caption("No plane passes through the picture.");
     } else if (stays_home) {
-      picture_.captions.emplace_back(
-          fmt::format("A class has a plane for each rival, drawn in its own region{}.",
-                      has_unit_lines ? ", and its unit line in the rival's" : ""));
+      caption(fmt::format("A class has a plane for each rival, drawn in its own region{}.",
+                          has_unit_lines ? ", and its unit line in the rival's" : ""));
     } else if (rule_.multiclass == Multiclass::avo) {
-      picture_.captions.emplace_back(
-          "A class's plane lies near the other classes, and far from it.");
+      caption("A class's plane lies near the other classes, and far from it.");
     }
   }
 
   /// A model keeps only its last line, so the first epochs are run again. They are drawn if they go
   /// as they went in training.
   void add_epoch_lines() {
-    if (!has_training_rows() || !shows_every_row_ || picture_.perceptrons.empty()) return;
-    const std::vector<Epoch>& history = picture_.perceptrons.front().history;
+    if (!has_training_rows() || !shows_every_row_ || picture.perceptrons.empty()) return;
+    const std::vector<Epoch>& history = picture.perceptrons.front().history;
     const Index lines = std::min(kMostEpochLines, std::ssize(history) - 1);
     for (Index line = 0; line < lines; ++line) {
       // Early epochs move the line most.
       const double spaced = std::pow(std::ssize(history), 1.0 * line / lines);
       const Index epochs = std::max<Index>(line + 1, std::lround(spaced));
-      const Model early = train(context_, *data_, index_range(0, data_->x.rows()),
-                                model_.settings().with("max_iter", epochs).with("keep", "last"));
+      const Model early = train(context, *data, index_range(0, data->x.rows()),
+                                model.settings().with("max_iter", epochs).with("keep", "last"));
       const std::vector<Epoch>& again = early.report().problems.front().history;
       if (std::ssize(again) != epochs || again.back().updates != history[epochs - 1].updates ||
-          early.data().preprocessor.factors != model_.data().preprocessor.factors) {
+          early.data().preprocessor.factors != model.data().preprocessor.factors) {
         return;
       }
       add_curve({CurveRole::epoch, -1, level_curves(mesh_, values_on_mesh(early, 1, "").row(0), 0),
@@ -256,7 +243,7 @@ class RegionPlotter {
 
   /// A class's margin is where the least of its planes, each signed for it, reaches 1.
   void add_margins() {
-    const Matrix fields = values_on_mesh(model_, kMostMarginPlanes, "planes' margins");
+    const Matrix fields = values_on_mesh(model, kMostMarginPlanes, "planes' margins");
     if (fields.rows() == 0) return;
     Matrix least(rule_.classes, fields.cols(), HUGE_VAL);
     const auto lower = [&](Index k, Index plane, double sign) {
@@ -272,55 +259,46 @@ class RegionPlotter {
     for (int k = 0; k < rule_.classes; ++k) {
       add_curve({CurveRole::margin, -1, level_curves(mesh_, least.row(k), 1), "margin"});
     }
-    if (!model_.support().margins.empty()) measure_margin();
+    if (!model.support().margins.empty()) measure_margin();
   }
 
   /// The nearest point on the first plane of a linear model, unless that is flat in the picture.
   std::optional<Point> foot_of(Point point) const {
-    const Point w = slice_.gradient();
-    const double step = slice_.plane_values(model_, {&point, 1})(0, 0) / (w.x * w.x + w.y * w.y);
+    const Point w = gradient();
+    const double step = plane_values(model, {&point, 1})(0, 0) / (w.x * w.x + w.y * w.y);
     if (!std::isfinite(step)) return std::nullopt;
     return Point{point.x - step * w.x, point.y - step * w.y};
   }
 
   void measure_margin() {
-    const bool is_linear = model_.data().fit.planes.kernel.row().is_linear();
-    const auto [least, most] = std::ranges::minmax(model_.support().margins);
-    if (!is_linear || !slice_.is_whole() || rule_.classes > 2) {
-      picture_.captions.push_back(fmt::format(
-          "{}, in the {}.",
-          rule_.classes > 2 ? fmt::format("The margins are {:.3g} to {:.3g} wide", least, most)
-                            : fmt::format("The margin is {:.3g} wide", least),
-          is_linear ? "units that the model was fitted in" : "kernel's space"));
+    const bool is_linear = model.data().fit.planes.kernel.row().is_linear();
+    const auto [least, most] = std::ranges::minmax(model.support().margins);
+    if (!is_linear || !is_whole() || rule_.classes > 2) {
+      caption(fmt::format("{}, in the {}.",
+                          rule_.classes > 2
+                              ? fmt::format("The margins are {:.3g} to {:.3g} wide", least, most)
+                              : fmt::format("The margin is {:.3g} wide", least),
+                          is_linear ? "units that the model was fitted in" : "kernel's space"));
       return;
     }
-    const double half = 1 / std::hypot(slice_.gradient().x, slice_.gradient().y);
-    picture_.captions.push_back(fmt::format(
+    const double half = 1 / std::hypot(gradient().x, gradient().y);
+    caption(fmt::format(
         "The margin is {:.4g} wide: a support vector on it lies {:.4g} from the boundary.",
         2 * half, half));
-    if (std::ssize(picture_.support) > kMostMeasuredVectors) return;
-    for (SupportMark& mark : picture_.support) {
+    if (std::ssize(picture.support) > kMostMeasuredVectors) return;
+    for (SupportMark& mark : picture.support) {
       mark.foot = foot_of(mark.at);
       if (mark.foot) mark.distance = std::hypot(mark.at.x - mark.foot->x, mark.at.y - mark.foot->y);
     }
   }
 
-  Context& context_;
-  const Model& model_;
-  const Rule& rule_;
-  const Dataset* data_;
-  Index max_points_;
-  ModelSlice slice_;
-  Path own_points_ = slice_.project_own_rows();
+  const Rule& rule_ = model.data().fit.rule;
   Mesh mesh_;
   bool shows_every_row_ = false;
-  PlotGeometry& picture_;
 };
 
 }  // namespace
 
-void draw_regions(const PlotRequest& request, PlotGeometry& picture) {
-  RegionPlotter(request, picture).draw();
-}
+void draw_regions(const PlotRequest& request) { RegionPlotter(request, 2).draw(); }
 
 }  // namespace twinplane

@@ -6,7 +6,7 @@
 
 #include "compute/rows.hpp"
 #include "report/figures/canvas.hpp"
-#include "report/figures/model_slice.hpp"
+#include "report/figures/plotter.hpp"
 #include "report/study_report.hpp"
 #include "report/text/text_report.hpp"
 #include "selection/metrics.hpp"

@@ -264,14 +264,13 @@ std::string to_terminal(const ReportTable& table) {
   const auto content = [](const TableCell& cell) {
     return note_marks(cell, "[{}] ") + plain(cell) + (cell.is_best ? " *" : "  ");
   };
-  TerminalTable text(std::ranges::find(table.columns, false, &TableColumn::is_text) -
-                     table.columns.begin());
-  text.add(texts_of(table.columns, title));
-  for (const TableRow& row : table.rows) text.add(texts_of(row, content));
+  Cells cells{texts_of(table.columns, title)};
+  for (const TableRow& row : table.rows) cells.push_back(texts_of(row, content));
+  const auto numbers = std::ranges::find(table.columns, false, &TableColumn::is_text);
   std::string notes;
   for (int number = 0; const std::string& note : table.notes)
     notes += fmt::format("  [{}] {}\n", ++number, wrap(note, 6));
-  return text.str() + (notes.empty() ? "" : "\n") + notes;
+  return table_text(cells, numbers - table.columns.begin()) + (notes.empty() ? "" : "\n") + notes;
 }
 
 std::string to_latex(const ReportTable& table) {

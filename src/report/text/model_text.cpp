@@ -46,28 +46,18 @@ std::string epochs_table(std::span<const SolveReport> problems) {
   const auto pair = [](const auto& updates, std::string_view error_rate) {
     return fmt::format("{:>9}  {:>10}", updates, error_rate);
   };
-  TerminalTable table(0);
-  std::vector<std::string> names{""};
-  std::vector<std::string> header{"epoch"};
-  std::size_t epochs = 0;
-  for (const SolveReport& problem : problems) {
-    names.push_back(problem.problem);
-    header.push_back(pair("updates", "error rate"));
-    epochs = std::max(epochs, problem.history.size());
-  }
-  table.add(names);
-  table.add(header);
-  for (std::size_t epoch = 0; epoch < epochs; ++epoch) {
-    std::vector<std::string> cells{std::to_string(epoch + 1)};
-    for (const SolveReport& problem : problems) {
-      const std::vector<Epoch>& history = problem.history;
-      cells.push_back(epoch < history.size()
-                          ? pair(history[epoch].updates, percent(history[epoch].error_rate))
-                          : "");
+  Cells table{{""}, {"epoch"}};
+  for (std::size_t column = 1; const SolveReport& problem : problems) {
+    table[0].push_back(problem.problem);
+    table[1].push_back(pair("updates", "error rate"));
+    for (std::size_t epoch = 1; const auto& [updates, error_rate] : problem.history) {
+      if (table.size() < epoch + 2) table.push_back({std::to_string(epoch)});
+      table[++epoch].resize(column);
+      table[epoch].push_back(pair(updates, percent(error_rate)));
     }
-    table.add(cells);
+    ++column;
   }
-  return table.str();
+  return table_text(table, 0);
 }
 
 std::string weights_text(const PlaneDetail& plane, std::span<const std::string> names) {
@@ -86,18 +76,14 @@ std::string support_text(const PlaneDetail& plane, std::span<const std::string> 
   if (plane.support.empty()) return {};
   const bool with_values =
       names.size() <= kMostCoordinates && plane.support.front().values.size() == names.size();
-  TerminalTable table(0);
-  std::vector<std::string> header{"row", "class", "alpha", "distance"};
-  if (with_values) header.insert(header.end(), names.begin(), names.end());
-  table.add(header);
-  for (const PlaneDetail::SupportVector& vector : plane.support) {
-    std::vector<std::string> cells{std::to_string(vector.row + 1), vector.label,
-                                   six_digits(vector.alpha), six_digits(vector.distance)};
-    if (with_values) std::ranges::transform(vector.values, std::back_inserter(cells), six_digits);
-    table.add(cells);
+  Cells table{{"row", "class", "alpha", "distance"}};
+  if (with_values) table[0].insert(table[0].end(), names.begin(), names.end());
+  for (const auto& [row, label, alpha, distance, values] : plane.support) {
+    table.push_back({std::to_string(row + 1), label, six_digits(alpha), six_digits(distance)});
+    if (with_values) std::ranges::transform(values, std::back_inserter(table.back()), six_digits);
   }
-  return fmt::format("\n  {}:\n", counted(std::ssize(plane.support), "support vector")) +
-         table.str();
+  return "\n  " + counted(std::ssize(plane.support), "support vector") + ":\n" +
+         table_text(table, 0);
 }
 
 }  // namespace

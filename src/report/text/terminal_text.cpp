@@ -5,12 +5,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <map>
 
 namespace twinplane {
 namespace {
-
-constexpr std::string_view kGap = "  ";
 
 struct Character {
   std::string_view bytes;
@@ -104,29 +102,21 @@ std::string wrap(std::span<const std::string> items, Index indent) {
   return fill_lines(texts_of(items, piece), indent);
 }
 
-void TerminalTable::add(const std::vector<std::string>& cells) {
-  const std::vector<std::string>& row = rows_.emplace_back(texts_of(cells, printable));
-  widths_.resize(std::max(widths_.size(), row.size()));
-  for (std::size_t i = 0; i < row.size(); ++i)
-    widths_[i] = std::max(widths_[i], display_width(row[i]));
-}
-
-Index TerminalTable::width() const {
-  return std::reduce(widths_.begin(), widths_.end(), std::ssize(kGap) * std::ssize(widths_));
-}
-
-std::string TerminalTable::str() const {
-  std::string text;
-  for (const std::vector<std::string>& cells : rows_) {
-    std::string line;
-    for (Index i = 0; i < std::ssize(cells); ++i) {
-      const std::string padding(widths_[i] - display_width(cells[i]), ' ');
-      line += kGap;
-      line += i < text_columns_ ? cells[i] + padding : padding + cells[i];
-    }
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+std::string table_text(Cells rows, Index text_columns) {
+  std::map<Index, Index> widths;
+  for (std::vector<std::string>& row : rows) {
+    row = texts_of(row, printable);
+    for (Index c = 0; c < std::ssize(row); ++c)
+      widths[c] = std::max(widths[c], display_width(row[c]));
   }
-  return text;
+  return joined(rows, "", [&](const std::vector<std::string>& row) {
+    std::string line;
+    for (Index c = 0; c < std::ssize(row); ++c) {
+      const std::string padding(widths[c] - display_width(row[c]), ' ');
+      line += "  " + (c < text_columns ? row[c] + padding : padding + row[c]);
+    }
+    return line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  });
 }
 
 std::string format_seconds(double seconds) {

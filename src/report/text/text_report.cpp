@@ -47,27 +47,24 @@ std::string describe_categories(const Column& column) {
 }
 
 std::string columns_text(const DataSummary& data) {
-  TerminalTable table(3);
-  table.add({"column", "name", "holds", "missing", "least", "mean", "greatest"});
+  Cells table{{"column", "name", "holds", "missing", "least", "mean", "greatest"}};
   const std::size_t shown = std::min(data.columns.size(), kMostColumnsListed);
   for (std::size_t j = 0; j < shown; ++j) {
     const Column column = data.schema.columns.empty() ? Column() : data.schema.columns[j];
     const ColumnSummary& values = data.columns[j];
     const Index number =
         column.position >= 0 ? column.position + 1 : data.schema.first_index + Index(j);
-    std::vector<std::string> cells{std::to_string(number), column.name,
-                                   column.is_text() ? describe_categories(column) : "numbers",
-                                   std::to_string(values.missing)};
-    if (!column.is_text() && values.missing < data.rows) {
-      for (const double value : {values.least, values.mean, values.greatest}) {
-        cells.push_back(fmt::format("{:.6g}", value));
-      }
+    table.push_back({std::to_string(number), column.name,
+                     column.is_text() ? describe_categories(column) : "numbers",
+                     std::to_string(values.missing)});
+    if (column.is_text() || values.missing >= data.rows) continue;
+    for (const double value : {values.least, values.mean, values.greatest}) {
+      table.back().push_back(fmt::format("{:.6g}", value));
     }
-    table.add(cells);
   }
   const auto hidden = static_cast<Index>(data.columns.size() - shown);
-  return '\n' + table.str() +
-         (hidden > 0 ? fmt::format("  and {}\n", counted(hidden, "more column")) : "");
+  return '\n' + table_text(table, 3) +
+         (hidden > 0 ? "  and " + counted(hidden, "more column") + '\n' : "");
 }
 
 std::string method_text(const Settings& settings) {
@@ -110,43 +107,36 @@ std::string search_text(const SearchRun& run) {
   return text + options_field("best", run.trials[run.best].point);
 }
 
-TerminalTable confusion_table(std::span<const std::string> classes, const Matrix& confusion,
-                              bool numbered) {
-  TerminalTable table;
-  std::vector<std::string> header{"true \\ predicted"};
-  for (std::size_t k = 0; k < classes.size(); ++k) {
-    header.push_back(numbered ? fmt::format("#{}", k + 1) : classes[k]);
+/// Where the labels would make it too wide, the columns are numbered.
+std::string confusion_text(const Assessment& assessment) {
+  if (std::ssize(assessment.classes) > kMostConfusedClasses) {
+    return "  The confusion matrix is too wide to show; --json has it.\n";
   }
-  table.add(header);
-  for (Index k = 0; k < confusion.rows(); ++k) {
-    std::vector<std::string> cells{numbered ? header[k + 1] + ' ' + classes[k] : classes[k]};
-    for (const double weight : confusion.row(k)) cells.push_back(format_weight(weight));
-    table.add(cells);
-  }
-  return table;
+  const auto text = [&](bool numbered) {
+    Cells table{{"true \\ predicted"}};
+    for (Index k = 0; const std::string& label : assessment.classes) {
+      table.push_back(texts_of(assessment.confusion.row(k++), format_weight));
+      table[0].push_back(numbered ? fmt::format("#{}", k) : label);
+      table[k].insert(table[k].begin(), numbered ? table[0][k] + ' ' + label : label);
+    }
+    return table_text(table);
+  };
+  const auto width = [&](bool numbered) {
+    return display_width(pieces_of(text(numbered), '\n')[0]);
+  };
+  return text(width(false) > std::max(kPageWidth, width(true)));
 }
 
 std::string classes_text(const Assessment& assessment) {
-  const std::vector<std::string>& classes = assessment.classes;
-  const Matrix& confusion = assessment.confusion;
-  if (confusion.size() == 0) return {};
-  TerminalTable table;
-  table.add({"class", "rows", "precision", "recall", "F1"});
-  const Tally tally = tally_of(confusion);
-  for (std::size_t k = 0; k < classes.size(); ++k) {
-    const ClassTally& one = tally[k];
-    table.add({classes[k], format_weight(one.actual),
-               one.predicted > 0 ? percent(one.precision()) : "-",
-               one.actual > 0 ? percent(one.recall()) : "-",
-               one.actual + one.predicted > 0 ? percent(one.f1()) : "-"});
+  if (assessment.confusion.size() == 0) return {};
+  Cells table{{"class", "rows", "precision", "recall", "F1"}};
+  for (std::size_t k = 0; const ClassTally& one : tally_of(assessment.confusion)) {
+    table.push_back({assessment.classes[k++], format_weight(one.actual),
+                     one.predicted > 0 ? percent(one.precision()) : "-",
+                     one.actual > 0 ? percent(one.recall()) : "-",
+                     one.actual + one.predicted > 0 ? percent(one.f1()) : "-"});
   }
-  const std::string text = '\n' + table.str() + '\n';
-  if (std::ssize(classes) > kMostConfusedClasses) {
-    return text + "  The confusion matrix is too wide to show; --json has it.\n";
-  }
-  const TerminalTable named = confusion_table(classes, confusion, false);
-  const TerminalTable numbered = confusion_table(classes, confusion, true);
-  return text + (named.width() <= std::max(kPageWidth, numbered.width()) ? named : numbered).str();
+  return '\n' + table_text(table) + '\n' + confusion_text(assessment);
 }
 
 /// A fold's score passes over the classes that it lacks, which can hide that they are missed.
@@ -164,17 +154,17 @@ std::string pooled_text(const SearchRun& run, const DataSummary& data) {
 std::string folds_text(const SearchRun& run, const DataSummary& data) {
   const Index tested = std::ssize(run.trials[run.best].fold_scores);
   if (std::isnan(run.trials[run.best].mean)) return {};
-  TerminalTable table;
+  Cells table;
   for (const auto& [metric, spread] : run.metrics) {
     if (std::isnan(spread.mean)) continue;
-    table.add({std::string(metric_title(metric)), format_score(metric, spread.mean), "±",
-               score_digits(metric, spread.deviation)});
+    table.push_back({std::string(metric_title(metric)), format_score(metric, spread.mean), "±",
+                     score_digits(metric, spread.deviation)});
   }
   return fmt::format("\n{}, mean ± deviation over {}{}\n",
                      run.is_tuning ? "The best point" : "Cross-validation",
                      tested == run.folds ? describe_folds(run) : counted(tested, "fold"),
                      run.trials.size() > 1 ? "; being chosen on them flatters it" : "") +
-         table.str() + pooled_text(run, data) + classes_text(run.assessment(data));
+         table_text(table) + pooled_text(run, data) + classes_text(run.assessment(data));
 }
 
 std::string assessment_text(const Findings& findings) {
@@ -184,12 +174,12 @@ std::string assessment_text(const Findings& findings) {
   const std::string title = !findings.data ? fmt::format("Against the {} of {}", truth, file)
                             : file.empty() ? "\nOn the training data"
                                            : "\nTest on " + file;
-  TerminalTable table;
+  Cells table;
   for (const auto& [metric, score] : assessment.scores) {
     if (!std::isnan(score))
-      table.add({std::string(metric_title(metric)), format_score(metric, score)});
+      table.push_back({std::string(metric_title(metric)), format_score(metric, score)});
   }
-  return fmt::format("{}, {}\n", title, counted(assessment.rows, "row")) + table.str() +
+  return fmt::format("{}, {}\n", title, counted(assessment.rows, "row")) + table_text(table) +
          classes_text(assessment);
 }
 

@@ -1,4 +1,4 @@
-#include "report/figures/model_slice.hpp"
+#include "report/figures/plotter.hpp"
 
 #include <fmt/format.h>
 
@@ -122,13 +122,10 @@ std::vector<Index> sample_of(std::vector<Index> rows, Index count) {
   return rows;
 }
 
-ModelSlice::ModelSlice(const PlotRequest& request, int dimensions)
-    : context_(request.context),
-      model_(request.model),
-      data_(request.data),
-      dimensions_(dimensions) {
-  const std::vector<std::string>& columns = request.options.columns;
-  if (model_.data().fit.planes.kernel.row().is_precomputed()) {
+Plotter::Plotter(const PlotRequest& request, int dimensions)
+    : PlotRequest(request), dimensions_(dimensions) {
+  const std::vector<std::string>& columns = options.columns;
+  if (model.data().fit.planes.kernel.row().is_precomputed()) {
     throw OptionError("a model with a precomputed kernel knows no features, so has no picture");
   }
   if (!columns.empty() && std::ssize(columns) != dimensions) {
@@ -137,85 +134,85 @@ ModelSlice::ModelSlice(const PlotRequest& request, int dimensions)
         dimensions == 1 ? "a regression is drawn along one column" : "a picture has two columns",
         columns.size()));
   }
-  const Rows rows = typical_rows(context_, model_.data(), data_);
-  origin_ = mean_row(rows, Vector(row_count(rows), 1), model_.data().preprocessor.features());
+  const Rows rows = typical_rows(context, model.data(), data);
+  origin_ = mean_row(rows, Vector(row_count(rows), 1), model.data().preprocessor.features());
   // A model is the same all along an axis that is left as it is here.
   axes_.fill({.unit = Vector(origin_.size()), .factor = 0});
   const bool has_components = columns.empty() && !is_whole() && row_count(rows) >= 3;
-  has_components ? follow_components(rows) : follow_features(columns);
+  has_components ? follow_components(rows) : follow_features();
+  own_points = project_scaled(own_rows(model.data().fit));
   if (is_whole()) return;
-  const std::string whose = data_ != nullptr ? "rows" : "model's own rows";
+  const std::string whose = data != nullptr ? "rows" : "model's own rows";
   const char* components = dimensions == 1 ? "first principal component" : "principal components";
-  description_ = "A slice of " +
-                 counted(std::max(model_.features(), std::ssize(origin_)), "feature") + ", " +
-                 (has_components        ? fmt::format("along the {} of the {}", components, whose)
-                  : row_count(rows) > 0 ? "with the others at their means over the " + whose
-                                        : "with the others at the zero of their scaling");
+  picture.slice = "A slice of " +
+                  counted(std::max(model.features(), std::ssize(origin_)), "feature") + ", " +
+                  (has_components        ? fmt::format("along the {} of the {}", components, whose)
+                   : row_count(rows) > 0 ? "with the others at their means over the " + whose
+                                         : "with the others at the zero of their scaling");
 }
 
-void ModelSlice::follow_features(std::span<const std::string> columns) {
-  const Preprocessor& preprocessor = model_.data().preprocessor;
-  const std::vector<std::string> names = scaled_feature_names(model_);
+void Plotter::follow_features() {
+  const Preprocessor& preprocessor = model.data().preprocessor;
+  const std::vector<std::string> names = scaled_feature_names(model);
   for (Index axis = 0; axis < std::min<Index>(dimensions_, std::ssize(names)); ++axis) {
-    const Index j = columns.empty() ? axis : find_feature(model_, names, columns[axis]);
+    const Index j =
+        options.columns.empty() ? axis : find_feature(model, names, options.columns[axis]);
     if (axes_[0].unit[j] != 0) throw OptionError("a picture needs two different columns");
-    const double factor = preprocessor.factors[j];
-    axes_[axis] = {
-        axes_[axis].unit, {names[j]}, preprocessor.shifts[j] + origin_[j] / factor, factor};
     axes_[axis].unit[j] = 1;
+    axes_[axis].factor = preprocessor.factors[j];
+    axes_[axis].centre = preprocessor.shifts[j] + origin_[j] / preprocessor.factors[j];
+    (axis == 0 ? picture.x : picture.y).name = names[j];
   }
 }
 
-void ModelSlice::follow_components(const Rows& rows) {
+void Plotter::follow_components(const Rows& rows) {
   double total = 0;
   for (const double value : std::get<SparseMatrix>(rows).values)
     total += value * value / row_count(rows);
   total -= linalg::dot(origin_, origin_);
   Vector other(origin_.size());
   for (int axis = 0; axis < dimensions_; ++axis) {
-    const Eigenpair top = principal_component(context_, rows, origin_, other);
+    const Eigenpair top = principal_component(context, rows, origin_, other);
     // Rows on a line differ across it only by rounding, which is not worth an axis.
     other = axis == 0 || top.value > 1e-12 * total ? top.vector : Vector(origin_.size());
     const double share = total > 0 ? 100 * std::clamp(top.value / total, 0.0, 1.0) : 0;
-    const std::string name =
-        fmt::format("principal component {} ({:.0f}% of the variance)", axis + 1, share);
-    axes_[axis] = {other,
-                   {.name = name, .short_name = fmt::format("PC {} ({:.0f}%)", axis + 1, share)}};
+    axes_[axis] = {other};
+    PlotAxis& shown = axis == 0 ? picture.x : picture.y;
+    shown.name = fmt::format("principal component {} ({:.0f}% of the variance)", axis + 1, share);
+    shown.short_name = fmt::format("PC {} ({:.0f}%)", axis + 1, share);
   }
 }
 
-Point ModelSlice::place(double first, double second) const {
+Point Plotter::place(double first, double second) const {
   return {axes_[0].centre + first / axes_[0].factor,
           axes_[1].factor == 0 ? 0 : axes_[1].centre + second / axes_[1].factor};
 }
 
-Path ModelSlice::project_scaled(const Rows& rows) const {
+Path Plotter::project_scaled(const Rows& rows) const {
   Path points(row_count(rows));
   std::ranges::transform(scores_along(rows, origin_, axes_[0].unit),
                          scores_along(rows, origin_, axes_[1].unit), points.begin(),
-                         std::bind_front(&ModelSlice::place, this));
+                         std::bind_front(&Plotter::place, this));
   return points;
 }
 
-Path ModelSlice::project(std::span<const Index> rows) const {
-  return project_scaled(ScaledRows(data_->x, model_.data().preprocessor).sparse(context_, rows));
+Path Plotter::project(std::span<const Index> rows) const {
+  return project_scaled(ScaledRows(data->x, model.data().preprocessor).sparse(context, rows));
 }
 
-Path ModelSlice::project_own_rows() const { return project_scaled(own_rows(model_.data().fit)); }
-
-Path ModelSlice::usual_extent() const {
-  if (model_.settings().word("scale") == "minmax") return {place(0, 0), place(1, 1)};
+Path Plotter::usual_extent() const {
+  if (model.settings().word("scale") == "minmax") return {place(0, 0), place(1, 1)};
   return {place(-3, -3), place(3, 3)};
 }
 
-Matrix ModelSlice::values_at(const Model& model, std::span<const Point> offsets) const {
+Matrix Plotter::values_at(const Model& drawn, std::span<const Point> offsets) const {
   const Index features = std::ssize(origin_);
   const Preprocessor as_is = identity_preprocessor(features);
-  const double least = model.data().fit.planes.kernel.row().needs_non_negative() ? 0 : -HUGE_VAL;
-  const Predictor& predictor = model.predictor();
-  Matrix values(std::ssize(offsets), model.data().fit.planes.count());
+  const double least = drawn.data().fit.planes.kernel.row().needs_non_negative() ? 0 : -HUGE_VAL;
+  const Predictor& predictor = drawn.predictor();
+  Matrix values(std::ssize(offsets), drawn.data().fit.planes.count());
   const Index block = std::clamp<Index>((1 << 20) / features, 1, 256);
-  parallel_chunks(context_, values.rows(), block, [&](Index begin, Index end, int) {
+  parallel_chunks(context, values.rows(), block, [&](Index begin, Index end, int) {
     Matrix rows(end - begin, features);
     for (Index row = 0; row < rows.rows(); ++row) {
       const auto [u, v] = offsets[begin + row];
@@ -224,21 +221,21 @@ Matrix ModelSlice::values_at(const Model& model, std::span<const Point> offsets)
       }
     }
     const ScaledRows scaled(rows, as_is);
-    const Matrix part = predictor.plane_values(context_, scaled, scaled.source_rows());
+    const Matrix part = predictor.plane_values(context, scaled, scaled.source_rows());
     std::copy_n(part.data(), part.size(), values.row(begin).data());
   });
   return values;
 }
 
-Matrix ModelSlice::plane_values(const Model& model, std::span<const Point> points) const {
+Matrix Plotter::plane_values(const Model& drawn, std::span<const Point> points) const {
   Path offsets;
   for (const auto [x, y] : points) {
     offsets.push_back(
         {(x - axes_[0].centre) * axes_[0].factor, (y - axes_[1].centre) * axes_[1].factor});
   }
-  if (!model.data().fit.planes.kernel.row().is_linear()) return values_at(model, offsets);
+  if (!drawn.data().fit.planes.kernel.row().is_linear()) return values_at(drawn, offsets);
   // Three points fix flat planes, however many features they have.
-  const Matrix at = values_at(model, Path{{0, 0}, {1, 0}, {0, 1}});
+  const Matrix at = values_at(drawn, Path{{0, 0}, {1, 0}, {0, 1}});
   Matrix values(std::ssize(points), at.cols());
   for (Index row = 0; row < values.rows(); ++row) {
     const auto [u, v] = offsets[row];
@@ -249,9 +246,15 @@ Matrix ModelSlice::plane_values(const Model& model, std::span<const Point> point
   return values;
 }
 
-Point ModelSlice::gradient() const {
-  const Matrix at = values_at(model_, Path{{0, 0}, {1, 0}, {0, 1}});
+Point Plotter::gradient() const {
+  const Matrix at = values_at(model, Path{{0, 0}, {1, 0}, {0, 1}});
   return {(at(1, 0) - at(0, 0)) * axes_[0].factor, (at(2, 0) - at(0, 0)) * axes_[1].factor};
+}
+
+void Plotter::caption_sample(Index drawn) const {
+  if (drawn == data->x.rows()) return;
+  caption("Drawn: " + counted(drawn, "row") + " at random, of " + counted(data->x.rows(), "row") +
+          '.');
 }
 
 }  // namespace twinplane
