@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <limits>
 #include <map>
-#include <numeric>
 
 #include "twinplane/arrays.hpp"
 #include "twinplane/files.hpp"
@@ -53,20 +53,52 @@ Labels from_numbers(const T* y, Index rows, std::string_view what) {
   return make_labels(spellings, std::move(codes));
 }
 
-Labels from_texts(const mxArray* y, Index rows, std::string_view what) {
+/// A copy of the cells, each as one row of characters.
+const mxArray* checked_texts(const mxArray* y, std::string_view what) {
   std::vector<std::string> texts;
-  for (Index row = 0; row < rows; ++row) {
+  for (Index row = 0; row < size_of(y); ++row) {
     const mxArray* cell = cell_at(y, row);
     if (!is_text(cell)) {
       throw DataError(
           fmt::format("{}{{{}}} is {}; cells must all hold text, and numbers go in a plain vector",
                       what, row + 1, describe(cell)));
     }
-    if (texts.emplace_back(to_text(cell, what)).empty()) throw_missing(what, row, "empty");
+    texts.push_back(to_text(cell, what));
   }
-  std::vector<int> positions(rows);
-  std::iota(positions.begin(), positions.end(), 0);
-  return make_text_labels(texts, std::move(positions));
+  return make(texts);
+}
+
+std::string spell_text(const std::vector<mxChar>& letters) {
+  const std::array<mwSize, 2> shape{1, static_cast<mwSize>(letters.size())};
+  mxArray* array = mxCreateCharArray(2, shape.data());
+  std::ranges::copy(letters, mxGetChars(array));
+  return to_text(array, "a label");
+}
+
+/// It reads the labels from one padded matrix, since Octave takes a microsecond to lend a cell.
+Labels from_texts(const mxArray* y, Index rows, std::string_view what) {
+  const bool are_texts = mxIsLogicalScalarTrue(call_host("iscellstr", {y}));
+  const mxArray* padded = are_texts ? call_host("char", {y}) : make_empty();
+  if (rows_of(padded) != rows) {
+    y = checked_texts(y, what);
+    padded = call_host("char", {y});
+  }
+  const mxChar* letters = mxGetChars(padded);
+  const double* lengths = mxGetPr(call_host("cellfun", {make_text("prodofsize"), y}));
+  const Index width = columns_of(padded);
+
+  std::map<std::vector<mxChar>, int> known;
+  std::vector<int> codes(rows);
+  std::vector<std::string> spellings;
+  std::vector<mxChar> label;
+  for (Index row = 0; row < rows; ++row) {
+    label.resize(std::min(static_cast<Index>(lengths[row]), width));
+    if (label.empty()) throw_missing(what, row, "empty");
+    for (Index at = 0; at < std::ssize(label); ++at) label[at] = letters[at * rows + row];
+    codes[row] = known.try_emplace(label, known.size()).first->second;
+    if (codes[row] == std::ssize(spellings)) spellings.push_back(spell_text(label));
+  }
+  return make_text_labels(spellings, std::move(codes));
 }
 
 }  // namespace
