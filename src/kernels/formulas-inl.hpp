@@ -16,7 +16,7 @@
 #include "kernels/kernel.hpp"
 
 // Loops over registers must vanish, which -O2 alone does not see to.
-#define TWINPLANE_UNROLL _Pragma("GCC unroll 16")
+#define TWINPLANE_UNROLL _Pragma("GCC unroll 24")
 
 HWY_BEFORE_NAMESPACE();
 namespace twinplane::HWY_NAMESPACE {

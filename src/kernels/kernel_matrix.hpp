@@ -3,10 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "compute/context.hpp"
-#include "compute/linalg.hpp"
-#include "compute/rows.hpp"
-#include "kernels/kernel.hpp"
+#include "kernels/device_rows.hpp"
 
 namespace twinplane {
 
@@ -14,11 +11,8 @@ namespace twinplane {
 class KernelMatrix {
  public:
   KernelMatrix(Context& context, const Kernel& kernel, const Rows& basis);
-  ~KernelMatrix();
-  KernelMatrix(KernelMatrix&&) noexcept;
-  KernelMatrix& operator=(KernelMatrix&&) noexcept;
 
-  Index basis_size() const;
+  Index basis_size() const { return basis_.size(); }
 
   /// out(i, j) = k(rows[i], basis[j]), on the context's threads. `rows` are stored like the basis.
   void compute(Context& context, const Rows& rows, linalg::Block out) const;
@@ -32,8 +26,9 @@ class KernelMatrix {
                      Matrix& scatter) const;
 
  private:
-  struct Packed;
-  std::unique_ptr<Packed> packed_;
+  FeatureLayout layout_;
+  PackedBasis<double> basis_;
+  std::unique_ptr<DeviceRows<double>> device_basis_;
 };
 
 }  // namespace twinplane

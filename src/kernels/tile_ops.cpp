@@ -29,31 +29,12 @@ constexpr int kTileVectors = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
 // registers. The last vectors may lie beyond the tile's width.
 template <class T>
 struct KeepInTile {
-  T* data;
-  Index stride;
+  BasicBlock<T> room;
 
   template <int kVectors>
   HWY_INLINE void operator()(Index i, Index j, Vector<T> (&sums)[kVectors]) const {
     TWINPLANE_UNROLL
-    for (int v = 0; v < kVectors; ++v)
-      hn::Store(sums[v], Tag<T>(), data + i * stride + j + v * kStep<T>);
-  }
-};
-
-// Columns from `whole` on go to the tile, since the output may have no room for their padding.
-template <class T>
-struct WriteDecayed {
-  KeepInTile<T> tile;
-  T* const* out;
-  Index first;
-  Index whole;
-
-  template <int kVectors>
-  HWY_INLINE void operator()(Index i, Index j, Vector<T> (&sums)[kVectors]) const {
-    decay<T>(sums);
-    T* const to = j < whole ? out[i] + first : tile.data + i * tile.stride;
-    TWINPLANE_UNROLL
-    for (int v = 0; v < kVectors; ++v, j += kStep<T>) hn::StoreU(sums[v], Tag<T>(), to + j);
+    for (int v = 0; v < kVectors; ++v) hn::Store(sums[v], Tag<T>(), &room(i, j) + v * kStep<T>);
   }
 };
 
@@ -140,42 +121,29 @@ HWY_NOINLINE void panel_products(const Tile<T>& tile, Index begin, Index end, co
   }
 }
 
-// The columns [begin, end) of one row after another, `kWidth` at a time, in one panel or two. The
-// sums go on from the tile's or, if `kAllSlots`, start here with the offsets and the dense slots.
-template <class Terms, Index kWidth, bool kAllSlots, class T, class Finish>
+// Adds the common entries to the tile's sums, for the columns [begin, end) of one row after
+// another, `kWidth` at a time, in one panel or two.
+template <class Terms, Index kWidth, class T, class Finish>
 HWY_NOINLINE void sparse_products(const Tile<T>& tile, Index begin, Index end,
                                   const Finish finish) {
   const Tag<T> d;
   constexpr int kVectors = std::min<Index>(8, kWidth / kStep<T>);
   constexpr Index kHalf = kVectors / 2 * kStep<T>;
-  const Index dense_slots = kAllSlots ? tile.rows.layout().dense : 0;
   for (Index j = begin; j < end; j += 2 * kHalf) {
     const T* const left = tile.basis.panel(tile.first + j);
     const T* const right = tile.basis.panel(tile.first + j + kHalf);
-    const auto basis = [&](Index slot, int v) HWY_ATTR {
-      return hn::Load(d, (2 * v < kVectors ? left : right) + slot * PackedBasis<T>::kPanelWidth +
-                             v * kStep<T> % kHalf);
-    };
     for (Index i = 0; i < tile.room.rows; ++i) {
-      const Index row = tile.chosen[i];
-      const T* start = kAllSlots ? tile.basis.offsets(false) + tile.first + j : &tile.room(i, j);
       Vector<T> sums[kVectors];
       TWINPLANE_UNROLL
-      for (int v = 0; v < kVectors; ++v) {
-        sums[v] = hn::Load(d, start + v * kStep<T>);
-        if (kAllSlots) sums[v] += hn::Set(d, tile.rows.offset(row));
-      }
-      for (Index slot = 0; slot < dense_slots; ++slot) {
-        const auto value = hn::Set(d, tile.rows.dense(row)[slot]);
-        TWINPLANE_UNROLL
-        for (int v = 0; v < kVectors; ++v)
-          sums[v] = Terms::add_dense(value, basis(slot, v), sums[v]);
-      }
-      for (const SparseEntry<T>& entry : tile.rows.common(row)) {
+      for (int v = 0; v < kVectors; ++v) sums[v] = hn::Load(d, &tile.room(i, j) + v * kStep<T>);
+      for (const SparseEntry<T>& entry : tile.rows.common(tile.chosen[i])) {
         const auto value = hn::Set(d, entry.value);
         TWINPLANE_UNROLL
-        for (int v = 0; v < kVectors; ++v)
-          sums[v] = Terms::add_sparse(value, basis(entry.at, v), sums[v]);
+        for (int v = 0; v < kVectors; ++v) {
+          const T* slot =
+              (2 * v < kVectors ? left : right) + entry.at * PackedBasis<T>::kPanelWidth;
+          sums[v] = Terms::add_sparse(value, hn::Load(d, slot + v * kStep<T> % kHalf), sums[v]);
+        }
       }
       finish(i, j, sums);
     }
@@ -196,11 +164,6 @@ void add_rare_products(const Tile<T>& tile) {
   }
 }
 
-template <class T>
-KeepInTile<T> keeper_of(const Tile<T>& tile) {
-  return {tile.room.data, tile.room.stride};
-}
-
 // Sums the two offsets and the pairing's terms.
 template <class Terms, class T>
 void sum_terms(const Tile<T>& tile, const auto& finish) {
@@ -216,14 +179,10 @@ void sum_terms(const Tile<T>& tile, const auto& finish) {
   // The end of a row's entries is hard to predict, so each visit covers much.
   const Index all = PackedBasis<T>::in_panels(width);
   const Index in_pairs = all - all % (2 * kWide);
-  if (goes_row_by_row(layout)) {
-    sparse_products<Sparse, 2 * kWide, true>(tile, 0, in_pairs, finish);
-    return sparse_products<Sparse, kWide, true>(tile, in_pairs, all, finish);
-  }
-  panel_products<Terms, kWide>(tile, 0, all, keeper_of(tile));
+  panel_products<Terms, kWide>(tile, 0, all, KeepInTile<T>{tile.room});
   if (layout.panel < layout.size()) add_rare_products<Sparse>(tile);
-  sparse_products<Sparse, 2 * kWide, false>(tile, 0, in_pairs, finish);
-  sparse_products<Sparse, kWide, false>(tile, in_pairs, all, finish);
+  sparse_products<Sparse, 2 * kWide>(tile, 0, in_pairs, finish);
+  sparse_products<Sparse, kWide>(tile, in_pairs, all, finish);
 }
 
 // AMD's cores with AVX-512 add beside their multipliers, and have the registers for it.
@@ -240,26 +199,25 @@ void sum_fused_terms(const Tile<T>& tile, const auto& finish) {
 template <class T>
 void write_values(const Tile<T>& tile, T* const* out, Index first, Index width) {
   const Tag<T> d;
-  constexpr Index kWide = PackedBasis<T>::kPanelWidth;
-  const FeatureLayout& layout = tile.rows.layout();
-  const Kernel& kernel = layout.kernel;
-  const Index whole = width - width % (layout.dense == layout.size() ? kWide : 2 * kWide);
+  const Kernel& kernel = tile.rows.layout().kernel;
+  const KeepInTile<T> keep{tile.room};
   if (is_fused(kernel)) {
-    sum_fused_terms(tile, WriteDecayed<T>{keeper_of(tile), out, first, whole});
+    sum_fused_terms(tile, keep);
   } else {
     with_terms(kernel.row().pairing,
-               [&]<class Terms>(Terms) HWY_ATTR { sum_terms<Terms>(tile, keeper_of(tile)); });
-    with_transform<T>(kernel, [&](const auto& function) HWY_ATTR {
-      for (Index i = 0; i < tile.room.rows; ++i) {
-        T* const from = &tile.room(i, 0);
-        T* const to = out[i] + first;
-        for (Index j = 0; j < width; j += kStep<T>)
-          hn::StoreU(function(hn::Load(d, from + j)), d, (j < whole ? to : from) + j);
-      }
-    });
+               [&]<class Terms>(Terms) HWY_ATTR { sum_terms<Terms>(tile, keep); });
   }
-  for (Index i = 0; i < tile.room.rows && whole < width && out[i] != &tile.room(i, 0); ++i)
-    std::copy(&tile.room(i, whole), &tile.room(i, width), out[i] + first + whole);
+  // The last vector stays in the tile, since the output may have no room for its padding.
+  const Index whole = width - width % kStep<T>;
+  with_transform<T>(kernel, [&](const auto& function) HWY_ATTR {
+    for (Index i = 0; i < tile.room.rows; ++i) {
+      T* const from = &tile.room(i, 0);
+      T* const to = out[i] + first;
+      for (Index j = 0; j < width; j += kStep<T>)
+        hn::StoreU(function(hn::Load(d, from + j)), d, (j < whole ? to : from) + j);
+      std::copy(from + whole, from + width, to + whole);
+    }
+  });
 }
 
 template <class T>
@@ -298,10 +256,7 @@ HWY_INLINE void add_sums(BasicBlock<const T> tile, BasicBlock<const T> weights, 
   const Tag<T> d;
   Vector<T> sums[kRows * kPlanes];
   TWINPLANE_UNROLL
-  for (int i = 0; i < kRows; ++i) {
-    TWINPLANE_UNROLL
-    for (int p = 0; p < kPlanes; ++p) sums[i * kPlanes + p] = hn::Zero(d);
-  }
+  for (auto& sum : sums) sum = hn::Zero(d);
   for (Index j = 0; j < tile.cols; j += kStep<T>) {
     Vector<T> weight[kPlanes];
     TWINPLANE_UNROLL
@@ -318,10 +273,7 @@ HWY_INLINE void add_sums(BasicBlock<const T> tile, BasicBlock<const T> weights, 
   HWY_ALIGN T totals[kRows * kPlanes + kStep<T>];
   sum_lanes<kStep<T>>(sums, totals);
   TWINPLANE_UNROLL
-  for (int i = 0; i < kRows; ++i) {
-    TWINPLANE_UNROLL
-    for (int p = 0; p < kPlanes; ++p) out(i, columns[p]) += totals[i * kPlanes + p];
-  }
+  for (int k = 0; k < kRows * kPlanes; ++k) out(k / kPlanes, columns[k % kPlanes]) += totals[k];
 }
 
 template <int kPlanes, class T>

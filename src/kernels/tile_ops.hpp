@@ -11,16 +11,9 @@ namespace twinplane {
 constexpr Index kTileRows = 6;
 constexpr Index kTallestTile = 8 * kTileRows;
 
-/// Whether a kernel's values are finished, and can be summed, without leaving the registers.
+/// Whether a kernel's values can be finished and summed without leaving the registers.
 inline bool is_fused(const Kernel& kernel) {
   return kernel.row().pairing == Pairing::squared_distance && kernel.row().decays();
-}
-
-/// Whether sparse rows have so few dense slots that these stay in the first-level cache.
-inline bool goes_row_by_row(const FeatureLayout& layout) {
-  constexpr Index kMostDenseSlots = 32;
-  return layout.dense < layout.panel && layout.panel == layout.size() &&
-         layout.dense <= kMostDenseSlots;
 }
 
 /// The pairs of row `chosen[i]` and basis row `first` + j, for each place (i, j) of `room`.
