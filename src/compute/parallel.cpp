@@ -3,11 +3,9 @@
 #include <omp.h>
 
 #include <algorithm>
-#include <array>
 #include <cfenv>
 #include <exception>
-#include <limits>
-#include <utility>
+#include <mutex>
 #include <vector>
 
 #include "compute/single_thread.hpp"
@@ -53,12 +51,12 @@ void release_threads_before_fork() {
 }
 
 // Only the calling thread may run the callbacks, so it must not sleep in OpenMP's barrier.
-void poll_until(Context& context, const auto& is_over) {
+void poll_until_none(Context& context, const std::atomic<int>& running) {
   constexpr std::chrono::microseconds kSpin{20};
   constexpr std::chrono::microseconds kYielding{2000};
   constexpr std::chrono::microseconds kNap{100};
   const auto start = Clock::now();
-  while (!is_over()) {
+  while (running > 0) {
     const auto waited = Clock::now() - start;
     if (waited > kYielding) {
       std::this_thread::sleep_for(kNap);
@@ -69,107 +67,50 @@ void poll_until(Context& context, const auto& is_over) {
   }
 }
 
-// Tasks that any thread may take.
-class TaskList {
- public:
-  TaskList(Context& context, Index count, const std::function<void(Index, int)>& task)
-      : context_(context), count_(count), task_(task) {}
-
-  // False once none is left.
-  bool run_next(int worker) {
-    const Index index = next_++;
-    if (index < count_) {
-      guarded(index, [&] {
-        context_.checkpoint();
-        task_(index, worker);
-      });
-    }
-    return index + 1 < count_;
-  }
-
+void run_on_team(Context& context, Index count, const std::function<void(Index, int)>& task,
+                 int workers) {
+  release_threads_before_fork();
+  std::atomic<Index> next = 0;
+  std::atomic<int> running = 0;
   // The failure of the lowest index wins, so that an error does not depend on timing.
-  void guarded(Index index, const auto& work) {
+  std::exception_ptr failure;
+  Index failed_index = 0;
+  std::mutex mutex;
+  const auto guarded = [&](Index index, const auto& work) {
     try {
       work();
     } catch (...) {
-      next_ = count_;
-      const std::scoped_lock lock(mutex_);
-      if (!failure_ || index < failed_index_) {
-        failure_ = std::current_exception();
-        failed_index_ = index;
-      }
+      next = count;
+      const std::scoped_lock lock(mutex);
+      if (failure && failed_index <= index) return;
+      failure = std::current_exception();
+      failed_index = index;
     }
-  }
-
-  void rethrow() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
- private:
-  Context& context_;
-  Index count_;
-  const std::function<void(Index, int)>& task_;
-  std::atomic<Index> next_ = 0;
-  std::exception_ptr failure_;
-  Index failed_index_ = 0;
-  std::mutex mutex_;
-};
-
-// Where a job of `run_together` offers its present loop to idle threads.
-class alignas(64) Offer {
- public:
-  bool is_open() const { return tasks_ != nullptr; }
-
-  void run(Context& context, TaskList& tasks) {
-    tasks_ = &tasks;
-    work_until([] { return false; });
-    tasks.guarded(std::numeric_limits<Index>::max(),
-                  [&] { poll_until(context, [&] { return helpers_ == 0; }); });
-    while (helpers_ > 0) std::this_thread::yield();
-  }
-
-  void work_until(const auto& must_leave) {
-    ++helpers_;
-    TaskList* tasks = tasks_;
-    for (bool goes_on = tasks != nullptr; goes_on && !must_leave();) {
-      goes_on = tasks->run_next(0);
-      if (!goes_on) tasks_ = nullptr;
-    }
-    --helpers_;
-  }
-
- private:
-  std::atomic<TaskList*> tasks_ = nullptr;
-  std::atomic<int> helpers_ = 0;
-};
-
-thread_local Offer* own_offer = nullptr;
-
-// Every team has all threads, since OpenMP ends those that a smaller one leaves out.
-void run_on_team(Context& context, TaskList& tasks, const std::function<void(int)>& work) {
-  release_threads_before_fork();
-  std::atomic<int> running = 0;
+  };
   const auto start = Clock::now();
   std::vector<Clock::duration> work_times(context.threads());
   // Which thread takes a task must not change its rounding. MinGW starts threads with more bits.
   std::fenv_t rounding{};
   std::fegetenv(&rounding);
+  // Every team has all threads, since OpenMP ends those that a smaller one leaves out.
 #pragma omp parallel num_threads(context.threads())
   {
     const int worker = omp_get_thread_num();
     if (worker != 0) std::fesetenv(&rounding);
     ++running;
     const auto arrival = Clock::now();
-    tasks.guarded(std::numeric_limits<Index>::max(), [&] { work(worker); });
+    for (Index index = worker < workers ? next++ : count; index < count; index = next++) {
+      guarded(index, [&] {
+        context.checkpoint();
+        task(index, worker);
+      });
+    }
     work_times[worker] = Clock::now() - arrival;
     --running;
-    if (worker == 0) {
-      tasks.guarded(std::numeric_limits<Index>::max(),
-                    [&] { poll_until(context, [&] { return running == 0; }); });
-    }
+    if (worker == 0) guarded(count, [&] { poll_until_none(context, running); });
   }
   congestion.note(start, std::ranges::max(work_times));
-  tasks.rethrow();
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace
@@ -178,67 +119,11 @@ void parallel_for(Context& context, Index count, const std::function<void(Index,
                   int max_workers) {
   int workers = static_cast<int>(std::min<Index>(context.threads(), count));
   if (max_workers > 0) workers = std::min(workers, max_workers);
-  if (workers <= 1) {
-    for (Index index = 0; index < count; ++index) {
-      context.checkpoint();
-      task(index, 0);
-    }
-    return;
+  if (workers > 1) return run_on_team(context, count, task, workers);
+  for (Index index = 0; index < count; ++index) {
+    context.checkpoint();
+    task(index, 0);
   }
-  TaskList tasks(context, count, task);
-  run_on_team(context, tasks, [&](int worker) {
-    while (worker < workers && tasks.run_next(worker)) {
-    }
-  });
-}
-
-void run_together(Context& context, const std::function<void()>& first,
-                  const std::function<void()>& second) {
-  if (context.threads() == 1 || congestion.is_recent(Clock::now())) {
-    {
-      const SingleThread as_in_parallel;
-      first();
-    }
-    return second();
-  }
-  std::array<Offer, 2> offers;
-  std::atomic<int> unfinished = 2;
-  std::atomic<bool> has_second_begun = false;
-  const std::function<void(Index, int)> none;
-  TaskList jobs(context, 0, none);
-  const auto lead = [&](int job) {
-    own_offer = &offers[job];
-    jobs.guarded(job, job == 0 ? first : second);
-    own_offer = nullptr;
-    --unfinished;
-  };
-  run_on_team(context, jobs, [&](int worker) {
-    if (worker == 0) lead(0);
-    if (!has_second_begun.exchange(true)) lead(1);
-    while (unfinished > 0) {
-      poll_until(context,
-                 [&] { return offers[0].is_open() || offers[1].is_open() || unfinished == 0; });
-      if (offers[0].is_open()) offers[0].work_until([] { return false; });
-      if (offers[1].is_open()) offers[1].work_until([&] { return offers[0].is_open(); });
-    }
-  });
-}
-
-void shared_chunks(Context& context, Index size, Index chunk,
-                   const std::function<void(Index, Index)>& task) {
-  if (size <= chunk) return size > 0 ? task(0, size) : void();
-  if (own_offer == nullptr)
-    return parallel_chunks(context, size, chunk,
-                           [&](Index begin, Index end, int) { task(begin, end); });
-  const std::function<void(Index, int)> of_index = [&](Index index, int /*worker*/) {
-    task(index * chunk, std::min(size, (index + 1) * chunk));
-  };
-  TaskList tasks(context, (size + chunk - 1) / chunk, of_index);
-  // A loop inside a task is a plain one.
-  Offer* const offer = std::exchange(own_offer, nullptr);
-  offer->run(context, tasks);
-  own_offer = offer;
-  tasks.rethrow();
 }
 
 void parallel_chunks(Context& context, Index size, Index chunk,

@@ -19,17 +19,6 @@ void parallel_for(Context& context, Index count, const std::function<void(Index,
 void parallel_chunks(Context& context, Index size, Index chunk,
                      const std::function<void(Index, Index, int)>& task);
 
-/// Runs two independent jobs at once, the first on the calling thread. They count as tasks, but
-/// their `shared_chunks` get the help of every thread that is idle, the first job's before the
-/// second's. So one job's serial steps are hidden behind the other's loops. On a loaded machine
-/// they take turns, and the second must give the same result on any threads.
-void run_together(Context& context, const std::function<void()>& first,
-                  const std::function<void()>& second);
-
-/// `parallel_chunks` for a loop that may be part of such a job.
-void shared_chunks(Context& context, Index size, Index chunk,
-                   const std::function<void(Index, Index)>& task);
-
 /// How many tasks of `bytes_each` fit in the memory budget at once; at least 1.
 int workers_that_fit(const Context& context, double bytes_each);
 

@@ -28,6 +28,18 @@ inline std::vector<Index> index_range(Index begin, Index end) {
   return indices;
 }
 
+/// Each i below `size` that `passes`. It makes no branch, since few such tests can be predicted.
+std::vector<Index> indices_where(Index size, const auto& passes) {
+  std::vector<Index> indices(size);
+  Index count = 0;
+  for (Index i = 0; i < size; ++i) {
+    indices[count] = i;
+    count += passes(i) ? 1 : 0;
+  }
+  indices.resize(count);
+  return indices;
+}
+
 /// values[i] for each i of `positions`, in an array of the same kind or, from a view, in a vector.
 template <class Values>
 auto pick(const Values& values, std::span<const Index> positions) {

@@ -30,47 +30,31 @@ struct Usage {
   std::vector<double> usual;    // The value that is left out of a sparse row.
   std::vector<double> density;  // The share of other values.
   std::vector<double> mean;
-
-  explicit Usage(Index features) : usual(features), density(features), mean(features) {}
 };
 
 // Boyer and Moore's vote finds the value of the majority, if there is one.
 void vote(const Matrix& rows, std::span<const Index> sample, std::vector<double>& leaders) {
   std::vector<double> leads(rows.cols());
   for (std::size_t at = 0; at < sample.size(); at += 1 + sample.size() / kVoters) {
-    const double* values = rows.row(sample[at]).data();
-#pragma omp simd
-    for (Index j = 0; j < rows.cols(); ++j) {
-      leaders[j] = leads[j] == 0 ? values[j] : leaders[j];
-      leads[j] += leaders[j] == values[j] ? 1.0 : -1.0;
-    }
+    for_each_stored(rows, sample[at], [&](Index j, double value) {
+      leaders[j] = leads[j] == 0 ? value : leaders[j];
+      leads[j] += leaders[j] == value ? 1.0 : -1.0;
+    });
   }
 }
 
-Usage measure(const Matrix& rows, std::span<const Index> sample, bool may_shift) {
-  Usage usage(rows.cols());
-  if (may_shift) vote(rows, sample, usage.usual);
-  const double share = 1.0 / std::ssize(sample);
-  for (const Index row : sample) {
-    const double* values = rows.row(row).data();
-#pragma omp simd
-    for (Index j = 0; j < rows.cols(); ++j) {
-      usage.density[j] += values[j] != usage.usual[j] ? share : 0.0;
-      usage.mean[j] += share * values[j];
-    }
-  }
-  return usage;
-}
-
-Usage measure(const SparseMatrix& rows, std::span<const Index> sample, bool /*may_shift*/) {
-  Usage usage(rows.cols());
-  const double share = 1.0 / std::ssize(sample);
-  for (const Index row : sample) {
-    for (Index at = rows.row_starts[row]; at < rows.row_starts[row + 1]; ++at) {
-      usage.density[rows.columns[at]] += share;
-      usage.mean[rows.columns[at]] += share * rows.values[at];
-    }
-  }
+Usage measure(const Rows& rows, bool may_shift) {
+  const std::vector<Index> sample = FeatureLayout::sample_of(row_count(rows));
+  const std::vector<double> zeros(column_count(rows));
+  Usage usage{zeros, zeros, zeros};
+  if (const auto* dense = std::get_if<Matrix>(&rows); dense != nullptr && may_shift)
+    vote(*dense, sample, usage.usual);
+  const auto add = [&, share = 1.0 / std::ssize(sample)](Index j, double value) {
+    usage.density[j] += value != usage.usual[j] ? share : 0.0;
+    usage.mean[j] += share * value;
+  };
+  for (const Index row : sample)
+    std::visit([&](const auto& matrix) { for_each_stored(matrix, row, add); }, rows);
   return usage;
 }
 
@@ -101,9 +85,7 @@ FeatureLayout::FeatureLayout(const Kernel& function, const Rows& rows, bool may_
                 ? std::sqrt(2 * std::numbers::log2e) * std::sqrt(kernel.gamma)
                 : std::min(2 * std::numbers::log2e * kernel.gamma, kLargestScale);
   }
-  const std::vector<Index> sample = sample_of(row_count(rows));
-  const Usage usage =
-      std::visit([&](const auto& matrix) { return measure(matrix, sample, may_shift); }, rows);
+  const Usage usage = measure(rows, may_shift);
 
   const double panel_cost = size() <= kFewFeatures ? kNearPanelCost : kPanelCost;
   const auto is_dense = [&](int j) { return panel_cost * usage.density[j] >= 1; };

@@ -8,6 +8,20 @@
 
 namespace twinplane {
 
+/// Calls `visit(column, value)` for what a row stores. The calls must not depend on each other.
+void for_each_stored(const Matrix& x, Index row, const auto& visit) {
+  const double* values = x.row(row).data();
+#ifdef _OPENMP
+#pragma omp simd
+#endif
+  for (Index j = 0; j < x.cols(); ++j) visit(j, values[j]);
+}
+
+void for_each_stored(const SparseMatrix& x, Index row, const auto& visit) {
+  for (Index at = x.row_starts[row]; at < x.row_starts[row + 1]; ++at)
+    visit(x.columns[at], x.values[at]);
+}
+
 /// How features are moved and ordered so that kernel values cost little, whatever the storage.
 ///
 /// A distance is split into a term of each row and a sum over the features that both have, as

@@ -300,28 +300,12 @@ PackedBasis<T>::PackedBasis(Context& context, const PackedRows<T>& rows,
   std::fill_n(offsets, 2 * width, T{});
   constexpr Index kTaskValues = 1 << 15;
   const Index task_panels = 1 + kTaskValues / kPanelWidth / (panel_slots_ + 1);
-  shared_chunks(context, size_, task_panels * kPanelWidth, [&](Index begin, Index end) {
+  parallel_chunks(context, size_, task_panels * kPanelWidth, [&](Index begin, Index end, int) {
     for (Index j = begin; j < end; ++j) {
-      // The rows may lie anywhere in a large array.
-      constexpr Index kAhead = 8;
-      const T* ahead = rows.dense(chosen[std::min(j + kAhead, end - 1)]);
-      for (Index slot = 0; slot < std::min(dense_slots, 4 * kLanes<T>); slot += kLanes<T>) {
-        __builtin_prefetch(ahead + slot);
-      }
       T* column = panels_.data() + panel_position(j);
-      if (j % kPanelWidth == 0) {
-        const Index filled = j + kPanelWidth > size_ ? 0 : dense_slots;
-        std::fill(column + filled * kPanelWidth, column + panel_slots_ * kPanelWidth, T{});
-      }
-      // Four rows make one store. The last is repeated in the padding, which nothing uses.
-      if (j % 4 == 0) {
-        const auto row = [&](Index k) { return rows.dense(chosen[std::min(j + k, end - 1)]); };
-        const T* four[] = {row(0), row(1), row(2), row(3)};
-        for (Index slot = 0; slot < dense_slots; ++slot) {
-          const T values[] = {four[0][slot], four[1][slot], four[2][slot], four[3][slot]};
-          std::copy_n(values, 4, column + slot * kPanelWidth);
-        }
-      }
+      if (j % kPanelWidth == 0) std::fill_n(column, panel_slots_ * kPanelWidth, T{});
+      const T* dense = rows.dense(chosen[j]);
+      for (Index slot = 0; slot < dense_slots; ++slot) column[slot * kPanelWidth] = dense[slot];
       for (const auto& entry : rows.common(chosen[j])) column[entry.at * kPanelWidth] = entry.value;
       offsets[j] = rows.offset(chosen[j]);
       offsets[width + j] = rows.paired_offset(chosen[j]);

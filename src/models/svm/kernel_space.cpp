@@ -9,17 +9,6 @@ namespace {
 // The solver squares and adds such numbers.
 constexpr double kLargestMagnitude = 1e140;
 
-void for_each_value(const Matrix& x, Index row, const auto& visit) {
-  const double* values = x.row(row).data();
-#pragma omp simd
-  for (Index j = 0; j < x.cols(); ++j) visit(j, values[j]);
-}
-
-void for_each_value(const SparseMatrix& x, Index row, const auto& visit) {
-  for (Index at = x.row_starts[row]; at < x.row_starts[row + 1]; ++at)
-    visit(x.columns[at], x.values[at]);
-}
-
 }  // namespace
 
 KernelSpace::KernelSpace(Context& context, const DualJob& job, Plan& plan)
@@ -28,9 +17,7 @@ KernelSpace::KernelSpace(Context& context, const DualJob& job, Plan& plan)
       set_(job.set),
       plan_(plan),
       ranks_(set_.rows()),
-      shared_memory_(
-          static_cast<Index>(plan.cache == Cache::serial ? plan.own_bytes : plan.shared_bytes),
-          static_cast<Index>(plan.chunk_bytes)) {
+      shared_memory_(plan.shared_bytes) {
   for (const auto& rows : set_.class_rows) {
     for (Index rank = 0; rank < std::ssize(rows); ++rank) ranks_[rows[rank]] = rank;
   }
@@ -71,10 +58,10 @@ std::vector<double> KernelSpace::weights_of(const Expansion& expansion, double s
         for (std::size_t k = 0; k < expansion.rows.size(); ++k) {
           const Index row = expansion.rows[k];
           if (k == 0)
-            for_each_value(matrix, row, [&](Index j, double value) { origin[j] = value; });
+            for_each_stored(matrix, row, [&](Index j, double value) { origin[j] = value; });
           const double beta = expansion.coefficients[k];
           total += beta;
-          for_each_value(matrix, row, [&](Index j, double value) {
+          for_each_stored(matrix, row, [&](Index j, double value) {
             weights[j] += beta * (value - origin[j]);
             counted[j] += beta;
           });
@@ -159,17 +146,13 @@ KernelSpace::Values<T>& KernelSpace::values_in() {
   return values;
 }
 
-// Memory goes from one batch to the next, because fresh pages cost more than most kernel values.
-std::shared_ptr<CacheMemory> KernelSpace::lend_memory() {
-  if (plan_.cache == Cache::serial) return {&shared_memory_, [](CacheMemory*) {}};
+std::shared_ptr<BatchMemory> KernelSpace::lend_memory() {
   const std::scoped_lock lock(mutex_);
-  if (spare_memories_.empty()) {
-    spare_memories_.push_back(std::make_unique<CacheMemory>(static_cast<Index>(plan_.own_bytes),
-                                                            static_cast<Index>(plan_.chunk_bytes)));
-  }
-  CacheMemory* lent = spare_memories_.back().release();
+  if (spare_memories_.empty())
+    spare_memories_.emplace_back(new BatchMemory{CacheMemory(plan_.own_bytes)});
+  BatchMemory* lent = spare_memories_.back().release();
   spare_memories_.pop_back();
-  return {lent, [this](CacheMemory* memory) {
+  return {lent, [this](BatchMemory* memory) {
             const std::scoped_lock again(mutex_);
             spare_memories_.emplace_back(memory);
           }};
@@ -177,6 +160,7 @@ std::shared_ptr<CacheMemory> KernelSpace::lend_memory() {
 
 template <class T>
 BatchGram<T> KernelSpace::gram_of(const Batch& batch, CacheMemory& memory) {
+  memory.clear();
   auto& values = values_in<T>();
   const bool merges = !values.first_copies.empty();
   const auto first_copy = [&firsts = values.first_copies](Index row) {

@@ -20,6 +20,13 @@ struct BatchGram {
   bool merges_copies = false;  ///< Whether equal rows have one place.
 };
 
+/// What a batch works in. It goes from one to the next, because fresh pages cost more than most
+/// kernel values.
+struct BatchMemory {
+  CacheMemory cache;
+  Buffer<std::byte> scratch{};
+};
+
 /// The kernel values among the training rows, in either precision, and the caches that the planes
 /// of one job share. Threads may share it.
 class KernelSpace {
@@ -37,8 +44,8 @@ class KernelSpace {
   /// w·x for each of `rows`.
   std::vector<double> products(Indices rows, std::span<const double> weights) const;
 
-  /// A cache for one batch, which is empty or, where batches take turns, as the last one left it.
-  std::shared_ptr<CacheMemory> lend_memory();
+  std::shared_ptr<BatchMemory> lend_memory();
+  /// It empties `memory`, and keeps its own values there.
   template <class T>
   BatchGram<T> gram_of(const Batch& batch, CacheMemory& memory);
 
@@ -74,7 +81,7 @@ class KernelSpace {
   std::vector<double> magnitudes_;
   std::vector<Index> ranks_;  // Of each row in its group.
   CacheMemory shared_memory_;
-  std::vector<std::unique_ptr<CacheMemory>> spare_memories_;
+  std::vector<std::unique_ptr<BatchMemory>> spare_memories_;
   std::mutex mutex_;
   std::tuple<Values<float>, Values<double>> values_;
 };

@@ -34,16 +34,11 @@ constexpr double kShareAskedFor = 0.3;
 constexpr double kShareComputed = 0.1;
 // So small a problem needs nearly all its values, and its groups would leave most SIMD lanes empty.
 constexpr Index kTinyBatchRows = 48;
-// A cache hands out memory in pieces of about this size.
-constexpr double kUsualChunkBytes = 1 << 18;
 // Batches that run side by side each get this share of the cache, whatever the threads.
 constexpr double kOwnShare = 0.25;
 // In squared rows: less work starts no thread, and a smaller batch is not split among threads.
 constexpr double kLeastThreadedWork = 1e5;
 constexpr double kLeastSplitWork = 1e7;
-// Overlapped rounds are a little less exact, which pays only where a batch has the threads to
-// itself. Among several, that is likely from this size on.
-constexpr Index kLeastRowsForAllThreads = 20'000;
 // The shares of the memory budget that the cache, and the solutions of a path, may take.
 constexpr double kCacheShare = 0.25;
 constexpr double kSolutionsShare = 0.25;
@@ -55,6 +50,9 @@ constexpr double kBytesPerCoefficient = 30;
 // No problem that SMO can solve has been seen to need more steps.
 constexpr Index kLeastIterationLimit = 20'000'000;
 constexpr Index kIterationsPerVariable = 1000;
+// So many steps take less time than a job needs to start. They settle an example that is checked by
+// hand to more digits than `tol` asks for.
+constexpr Index kSpareSteps = 200;
 
 constexpr std::array kSolverWords{"smo", "newton", "active set"};
 constexpr std::array kCacheWords{"local", "shared", "whole", "serial"};
@@ -143,9 +141,6 @@ void plan_cache(const Context& context, const DualJob& job, Plan& plan) {
   const TrainingSet& set = job.set;
   const Index largest = plan.batches[0].rows;
   const double value_bytes = plan.tries_float ? sizeof(float) : sizeof(double);
-  const double row_bytes = sizeof(double) * padded<float>(largest);
-  plan.chunk_bytes = std::max(row_bytes, std::min(kUsualChunkBytes, row_bytes * row_bytes / 256));
-
   double bytes = std::min(cache_option(job.settings), 16 * sizeof(double) * square(set.rows()));
   if (!context.surely_fits(std::min(bytes, sizeof(double) * square(set.rows()))))
     bytes = std::min(bytes, kCacheShare * context.memory_budget());
@@ -162,24 +157,24 @@ void plan_cache(const Context& context, const DualJob& job, Plan& plan) {
   const bool pays = !plan.is_on_gpu && cycles > (job.steps > 1 ? kDearOnPath : kDearInFit) &&
                     kShareAskedFor * square(largest) * value_bytes < bytes;
   const bool is_alone = plan.batches.size() == 1;
-  if (plan.layout && unless_forced(context, "cache", "whole",
-                                   pays && !is_alone && largest <= kTinyBatchRows &&
-                                       sizeof(double) * square(set.rows()) < bytes)) {
+  const bool is_tiny = largest <= kTinyBatchRows && sizeof(double) * square(set.rows()) < bytes;
+  const bool fits = within_groups * value_bytes < (1 - 2 * kOwnShare) * bytes;
+  plan.own_bytes = is_alone ? bytes : kOwnShare * bytes;
+  if (plan.layout && unless_forced(context, "cache", "whole", pays && !is_alone && is_tiny)) {
     plan.cache = Cache::whole;
     plan.tries_float = plan.seeks_copies = false;
-    plan.own_bytes = kOwnShare * bytes;
-    return;
+  } else if (unless_forced(context, "cache", "local", !pays)) {
+    plan.cache = Cache::local;
+  } else if (unless_forced(context, "cache", "shared", !is_alone && fits)) {
+    plan.cache = Cache::shared;
+    // It must never fill. Pages that are not used cost nothing.
+    plan.shared_bytes = 2 * sizeof(double) * (within_groups + 16.0 * set.rows());
+  } else {
+    plan.cache = Cache::serial;
+    if (!is_alone) plan.own_bytes = bytes / 2;
+    // Only a pair of groups has values of its own to keep.
+    plan.shared_bytes = largest < set.rows() ? bytes / 2 : bytes;
   }
-  if (!unless_forced(context, "cache", "local", !pays)) {
-    const bool fits = !is_alone && within_groups * value_bytes < (1 - 2 * kOwnShare) * bytes;
-    plan.cache = unless_forced(context, "cache", "shared", fits) ? Cache::shared : Cache::serial;
-  }
-  // The shared cache must never fill. Pages that are not used cost nothing.
-  plan.shared_bytes = plan.cache == Cache::shared
-                          ? 2 * sizeof(double) * (within_groups + 16.0 * set.rows()) +
-                                set.classes.count() * plan.chunk_bytes
-                          : 0;
-  plan.own_bytes = is_alone || plan.cache == Cache::serial ? bytes : kOwnShare * bytes;
 }
 
 // Batches run side by side. One that would leave threads idle gets them all.
@@ -218,9 +213,6 @@ Plan make_plan(Context& context, const DualJob& job) {
     plan_cache(context, job, plan);
   }
   plan_threads(context, plan);
-  plan.overlaps =
-      unless_forced(context, "rounds", "overlapped",
-                    plan.batches.size() == 1 || plan.batches[0].rows > kLeastRowsForAllThreads);
 
   const Index planes = std::ssize(job.planes);
   const double weights = plan.keeps_weights ? 8.0 * set.x.cols() * planes : 0;
@@ -248,7 +240,6 @@ Options Plan::describe() const {
   if (solver != Solver::smo) return parts;
   parts.emplace_back("cache", kCacheWords.at(static_cast<int>(cache)));
   parts.emplace_back("copies", seeks_copies ? "merged" : "apart");
-  parts.emplace_back("rounds", overlaps ? "overlapped" : "in turn");
   return parts;
 }
 
@@ -266,7 +257,8 @@ SmoOptions solver_options(const DualJob& job, Index variables) {
           .max_iterations =
               max_iter >= 0 ? max_iter
                             : std::max(kLeastIterationLimit, kIterationsPerVariable * variables),
-          .shrinking = !settings.has("shrinking") || settings.flag("shrinking")};
+          .shrinking = !settings.has("shrinking") || settings.flag("shrinking"),
+          .spare_steps = kSpareSteps / (job.steps * std::ssize(job.planes))};
 }
 
 }  // namespace svm

@@ -9,8 +9,7 @@
 #include "solvers/dual/smo.hpp"
 
 // Every choice of how a `DualJob` is solved. None depends on the threads or the clock, so a fit
-// repeats. `RunOptions::plan` can force solver, storage, planes, precision, cache, copies and
-// rounds.
+// repeats. `RunOptions::plan` can force solver, storage, planes, precision, cache and copies.
 namespace twinplane::svm {
 
 /// Kernel values hold squared distances, so they resolve about the root of the rounding error.
@@ -29,9 +28,6 @@ inline constexpr double kGoalBeforeCorrection = 10;
 /// variables are at their limits, and the costs grow less than this.
 inline constexpr double kLeastLossToFollow = 0.2;
 inline constexpr double kLargestGrowth = 100;
-/// An example of so few rows is checked by hand, and more digits cost it some microseconds.
-inline constexpr Index kTextbookRows = 16;
-inline constexpr double kTextbookTolShare = 1e-3;
 /// Fewer copies than this share of the rows save less than keeping track of them costs.
 inline constexpr double kLeastCopyShare = 0.1;
 
@@ -42,7 +38,7 @@ enum class Solver : std::uint8_t {
 };
 
 enum class Cache : std::uint8_t {
-  local,   ///< SMO keeps values only where it finds itself asking for them again.
+  local,   ///< SMO keeps only the rows of its present steps.
   shared,  ///< Those within each group all fit, and are kept for every problem.
   whole,   ///< The problems are tiny, so all values are computed at the start.
   serial   ///< They may not fit, so the problems take turns, and which are kept is no matter of
@@ -66,14 +62,12 @@ struct Plan {
   bool tries_float = false;
   bool ends_in_double = false;  ///< Known once it is solved.
   Cache cache = Cache::local;
-  double shared_bytes = 0;  ///< Of the cache of the groups.
-  double own_bytes = 0;     ///< Of each batch's own cache.
-  double chunk_bytes = 0;
+  double shared_bytes = 0;       ///< Of the cache of the groups.
+  double own_bytes = 0;          ///< Of each batch's own cache.
   std::vector<Batch> batches{};  ///< The largest first.
   Index lone_batches = 0;        ///< How many of them get all threads, one after another.
   int most_workers = 0;          ///< For the others.
   bool seeks_copies = false;  ///< Whether equal rows are looked for, to share their kernel values.
-  bool overlaps = false;      ///< Whether SMO runs its passes beside its steps.
   Index steps_at_once = 1;    ///< Whose solutions are held together.
   double bytes = 0;
 

@@ -54,7 +54,6 @@ class SmoPaths {
     options_.progress = progress;
     if (is_in_float_ && !solve_in_float(problem)) leave_float();
     if (!is_in_float_) run_smo<double>(options_.tol);
-    if (!is_in_float_ && job_.set.rows() <= kTextbookRows) polish();
     finish(problem);
     last_[plane - batch_.first] = std::move(dual_);
     return std::move(solution_);
@@ -65,7 +64,6 @@ class SmoPaths {
     dual_ = make_dual(problem);
     options_ = solver_options(job_, dual_.size());
     options_.exact_bytes = plan_.own_bytes;
-    options_.overlaps = plan_.overlaps;
     options_.hard_margin = is_hard_margin(problem);
     const double typical = space_.typical_value(dual_.rows);
     if (options_.hard_margin) {
@@ -87,14 +85,6 @@ class SmoPaths {
     }
   }
 
-  // Falling short of the closer goal is no shortfall.
-  void polish() {
-    if (solution_.report.stopped_short()) return;
-    const Stop stop = solution_.report.stop;
-    run_smo<double>(kTextbookTolShare * options_.tol);
-    solution_.report.stop = stop;
-  }
-
   template <class T>
   void run_smo(double tol) {
     SmoOptions options = options_;
@@ -103,12 +93,12 @@ class SmoPaths {
     if (std::is_same_v<T, float>)
       options.max_iterations = std::min(options.max_iterations, kMostFloatSteps * dual_.size());
     auto& batch_gram = std::get<BatchGram<T>>(grams_);
-    if (!batch_gram.gram) batch_gram = space_.gram_of<T>(batch_, *memory_);
+    if (!batch_gram.gram) batch_gram = space_.gram_of<T>(batch_, memory_->cache);
     std::vector<Index> rows = batch_gram.place_of ? dual_.rows : std::vector<Index>();
     std::ranges::transform(rows, dual_.rows.begin(), std::cref(batch_gram.place_of));
     const bool repeated_rows = dual_.repeats_rows;
     dual_.repeats_rows = repeated_rows || batch_gram.merges_copies;
-    solve_by_smo(*batch_gram.gram, *memory_, options, dual_, report);
+    solve_by_smo(*batch_gram.gram, memory_->scratch, options, dual_, report);
     if (report.stop == Stop::iteration_limit && report.iterations < options_.max_iterations)
       report.stop = Stop::stalled;
     if (!rows.empty()) dual_.rows = std::move(rows);
@@ -145,9 +135,8 @@ class SmoPaths {
   // Recomputes in double the residuals that are within `slack` of violating.
   void correct_near_margin(double slack) {
     if (plan_.keeps_weights) return measure_afresh();
-    WorkingSet near;
-    near.survey(dual_, dual_.align_sides(), slack);
-    const std::vector<Index> variables = near.free_and_worst(dual_, dual_.size());
+    const std::vector<Index> variables =
+        smo::find_candidates(dual_, dual_.align_sides(), slack).all();
     set_values(variables, space_.exact_sums(dual_.expansion(), pick(dual_.rows, variables)));
   }
 
@@ -231,7 +220,7 @@ class SmoPaths {
   const Plan& plan_;
   KernelSpace& space_;
   const Batch& batch_;
-  std::shared_ptr<CacheMemory> memory_;
+  std::shared_ptr<BatchMemory> memory_;
   std::tuple<BatchGram<float>, BatchGram<double>> grams_;
   std::vector<Dual> last_;  // Of each plane.
   bool is_in_float_;

@@ -257,10 +257,8 @@ ActiveSetResult solve_by_active_set(Context& context, const BasicMatrix<T>& kern
                                     const ActiveSetOptions& options, Dual& dual) {
   active::KernelPoints points(kernel, dual);
   active::ActiveSet active_set(context, points, options, dual);
-  std::vector<Index> free;
-  for (Index i = 0; i < dual.size(); ++i) {
-    if (dual.is_free(i)) free.push_back(i);
-  }
+  const std::vector<Index> free =
+      indices_where(dual.size(), [&](Index i) { return dual.is_free(i); });
   active_set.start_with(free, points.factor(context, free));
   return active_set.solve();
 }

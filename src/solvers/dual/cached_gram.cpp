@@ -1,5 +1,7 @@
 #include "solvers/dual/cached_gram.hpp"
 
+#include <utility>
+
 #include "compute/parallel.hpp"
 #include "kernels/tile_ops.hpp"
 #include "solvers/dual/plan.hpp"
@@ -7,15 +9,24 @@
 namespace twinplane {
 
 template <class T>
+T* CacheMemory::take_row(Index width) {
+  const std::size_t size = padded<T>(width) * sizeof(T);
+  const std::scoped_lock lock(mutex_);
+  if (used_ + size > capacity_) return nullptr;
+  bytes_.resize(capacity_);
+  T* row = reinterpret_cast<T*>(&bytes_[std::exchange(used_, used_ + size)]);
+  std::fill(row + width, row + padded<T>(width), T{});
+  return row;
+}
+
+template <class T>
 CachedGram<T>::CachedGram(Gram<T>& source, CacheMemory& memory,
                           const std::vector<std::shared_ptr<RowGroup<T>>>& groups)
-    : Gram<T>(source.context), source_(source) {
+    : Gram<T>(source.context), source_(source), memory_(memory) {
   Index size = 0;
   for (const auto& group : groups) size += std::ssize(group->rows);
   for (const auto& group : groups) {
-    parts_.push_back({group, std::ssize(source_rows_),
-                      std::make_unique<CachedRows<T>>(memory, std::ssize(group->rows)),
-                      std::vector<T*>(size)});
+    parts_.push_back({group, std::ssize(source_rows_), std::vector<T*>(size)});
     source_rows_.insert(source_rows_.end(), group->rows.begin(), group->rows.end());
   }
 }
@@ -40,12 +51,12 @@ void CachedGram<T>::fetch(Indices rows, Columns& columns) {
     if (values != nullptr) continue;
     const Index own = row - columns.first;
     const bool is_own = own >= 0 && own < std::ssize(group.rows);
-    if (is_own && group.kept[own].first != nullptr) {
-      values = group.kept[own].first;
-      awaited.push_back(group.kept[own].second);
+    if (is_own && group.kept[own].values != nullptr) {
+      values = group.kept[own].values;
+      awaited.push_back(group.kept[own].written);
       continue;
     }
-    values = (is_own ? group.room : *columns.others).allocate();
+    values = (is_own ? group.memory : memory_).template take_row<T>(std::ssize(group.rows));
     if (values == nullptr) continue;
     missing.push_back(source_rows_[row]);
     places.push_back(values);
@@ -70,7 +81,7 @@ typename Gram<T>::Reader CachedGram<T>::reader(Indices columns) {
              Indices rows, std::span<T* const> out) {
     for (Columns& part : parts_) fetch(rows, part);
     const Index chunk = 1 + smo::kCachedTaskValues / (1 + std::ssize(source_columns));
-    shared_chunks(this->context, std::ssize(rows), chunk, [&](Index begin, Index end) {
+    parallel_chunks(this->context, std::ssize(rows), chunk, [&](Index begin, Index end, int) {
       for (Index i = begin; i < end; ++i) {
         if (!holds(rows[i])) continue;
         for (std::size_t part = 0; part < parts_.size(); ++part) {
@@ -118,7 +129,7 @@ void CachedGram<T>::add_products(Indices from, std::span<const double> weights, 
     const Index width = std::ssize(columns.group->rows);
     const std::vector<T*> rows = pick(columns.rows, held);
     Buffer<T> sums(padded<T>(width));
-    shared_chunks(this->context, std::ssize(sums), chunk, [&](Index begin, Index end) {
+    parallel_chunks(this->context, std::ssize(sums), chunk, [&](Index begin, Index end, int) {
       combine_rows(rows, held_weights.data(), begin, std::span(&sums[begin], end - begin));
     });
     for (std::size_t i = 0; i < to.size(); ++i) {

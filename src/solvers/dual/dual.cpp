@@ -3,8 +3,8 @@
 #include <array>
 #include <numeric>
 
+#include "compute/linalg.hpp"
 #include "compute/random.hpp"
-#include "solvers/dual/distinct_rows.hpp"
 
 namespace twinplane {
 namespace {
@@ -95,17 +95,25 @@ double Dual::squared_norm() const {
   return found;
 }
 
+std::vector<Index> Dual::first_of_rows() const {
+  if (!repeats_rows) return index_range(0, size());
+  std::vector<Index> of_row(std::ranges::max(rows) + 1);
+  for (Index i = size() - 1; i >= 0; --i) of_row[rows[i]] = i;
+  return pick(of_row, rows);
+}
+
 Expansion Dual::expansion() const {
-  std::vector<Index> support(size());
-  Index count = 0;
-  for (Index i = 0; i < size(); ++i) {
-    support[count] = i;
-    count += static_cast<int>(betas[i] != 0);
-  }
-  support.resize(count);
-  if (!repeats_rows) return {pick(rows, support), pick(betas, support)};
-  Expansion found = DistinctRows(*this).merge(support, pick(betas, support));
-  return found;
+  if (!repeats_rows) return expansion_of(betas);
+  const std::vector<Index> firsts = first_of_rows();
+  std::vector<double> sums(size());
+  for (Index i = 0; i < size(); ++i) sums[firsts[i]] += betas[i];
+  return expansion_of(sums);
+}
+
+Expansion Dual::expansion_of(std::span<const double> numbers) const {
+  const std::vector<Index> support =
+      indices_where(size(), [&](Index i) { return numbers[i] != 0; });
+  return {pick(rows, support), pick(numbers, support)};
 }
 
 void Dual::start_from(const Dual& other, double factor) {

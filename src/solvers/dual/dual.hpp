@@ -88,7 +88,12 @@ struct Dual {
   double total() const;
   /// ‖w‖² = βᵀKβ.
   double squared_norm() const;
+  /// For each variable, the first that has its row. A row in two terms, or a copy of a row, is thus
+  /// made to cost no more kernel values.
+  std::vector<Index> first_of_rows() const;
   Expansion expansion() const;
+  /// The same with other numbers for β, which are 0 but for the first variable of each row.
+  Expansion expansion_of(std::span<const double> numbers) const;
   /// Takes `factor` times the β of a point over the same rows, which needs no kernel value. The
   /// result may not be feasible. `other` may be this.
   void start_from(const Dual& other, double factor);

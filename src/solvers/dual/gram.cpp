@@ -11,11 +11,11 @@ typename Gram<T>::Reader ComputedGram<T>::reader(Indices columns) {
   const auto basis = std::make_shared<PackedBasis<T>>(this->context, rows_, columns);
   return [this, basis](Indices rows, std::span<T* const> out) {
     if (rows.size() == 1) return kernel_values<T>(rows_, rows, *basis, out);
-    shared_chunks(this->context, std::ssize(rows), rows_per_task(rows_.layout(), basis->size()),
-                  [&](Index begin, Index end) {
-                    kernel_values<T>(rows_, rows.subspan(begin, end - begin), *basis,
-                                     out.subspan(begin));
-                  });
+    parallel_chunks(this->context, std::ssize(rows), rows_per_task(rows_.layout(), basis->size()),
+                    [&](Index begin, Index end, int) {
+                      kernel_values<T>(rows_, rows.subspan(begin, end - begin), *basis,
+                                       out.subspan(begin));
+                    });
   };
 }
 
@@ -38,11 +38,11 @@ void ComputedGram<T>::add_products(Indices from, std::span<const double> weights
     }
     const PackedBasis<T> basis(this->context, rows_, chosen);
     const WeightBlock<T> block{0, {padded_weights.data(), 1, std::ssize(padded_weights)}, &kColumn};
-    shared_chunks(this->context, std::ssize(to), rows_per_task(rows_.layout(), size),
-                  [&](Index begin, Index end) {
-                    add_kernel_sums<T>(rows_, to.subspan(begin, end - begin), basis, {&block, 1},
-                                       {&out[begin], end - begin, 1});
-                  });
+    parallel_chunks(this->context, std::ssize(to), rows_per_task(rows_.layout(), size),
+                    [&](Index begin, Index end, int) {
+                      add_kernel_sums<T>(rows_, to.subspan(begin, end - begin), basis, {&block, 1},
+                                         {&out[begin], end - begin, 1});
+                    });
   }
 }
 
@@ -82,14 +82,15 @@ double StoredGram::diagonal(Index row) const {
 
 void StoredGram::add_products(Indices from, std::span<const double> weights, Indices to,
                               std::span<double> out) {
-  shared_chunks(this->context, std::ssize(to), smo::kShortestRun, [&](Index begin, Index end) {
-    const Reader read = reader(to.subspan(begin, end - begin));
-    std::vector<double> row(end - begin);
-    for (std::size_t j = 0; j < from.size(); ++j) {
-      read(from.subspan(j, 1), std::array{row.data()});
-      linalg::add_scaled(weights[j], row, out.subspan(begin, end - begin));
-    }
-  });
+  parallel_chunks(this->context, std::ssize(to), smo::kShortestRun,
+                  [&](Index begin, Index end, int) {
+                    const Reader read = reader(to.subspan(begin, end - begin));
+                    std::vector<double> row(end - begin);
+                    for (std::size_t j = 0; j < from.size(); ++j) {
+                      read(from.subspan(j, 1), std::array{row.data()});
+                      linalg::add_scaled(weights[j], row, out.subspan(begin, end - begin));
+                    }
+                  });
 }
 
 }  // namespace twinplane

@@ -33,8 +33,6 @@ class Gram {
   virtual double cost(Index targets) const = 0;
   /// How many rows a reader of that many columns should be asked for at a time.
   virtual Index rows_at_once(Index columns) const = 0;
-  /// Whether passes are long work for the CPU, which may run beside other calls.
-  virtual bool is_computed_here() const { return false; }
   /// About K(row, row), or 0 if that would take a reader.
   virtual double diagonal(Index row) const = 0;
 
@@ -55,7 +53,6 @@ class ComputedGram final : public Gram<T> {
   Index rows_at_once(Index columns) const override {
     return smo::rows_at_once(rows_.layout(), columns, sizeof(T));
   }
-  bool is_computed_here() const override { return true; }
   double diagonal(Index row) const override;
 
  private:

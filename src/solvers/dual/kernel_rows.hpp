@@ -37,7 +37,7 @@ class KernelRows {
   Index at_once() const { return at_once_; }
   Index count() const { return count_; }
   /// Whether a step might find no room for its two fetches.
-  bool is_full() const { return !has_room_for(2 * at_once_); }
+  bool is_full() const { return capacity_ < dual_.size() && count_ + 2 * at_once_ > capacity_; }
 
   void fetch(Indices variables) {
     sources_.resize(variables.size());
@@ -52,18 +52,7 @@ class KernelRows {
     for (const Index i : variables) rows_[i][i] += static_cast<T>(dual_.softness(i));
   }
 
-  /// Fetches together those of the variables that it lacks, if they are worth it and fit.
-  void fetch_ahead(std::vector<Index> variables) {
-    std::erase_if(variables, [&](Index i) { return rows_[i] != nullptr; });
-    const Index count = std::ssize(variables);
-    if (count >= smo::kFewestFetchedAhead && has_room_for(count + 2 * at_once_)) fetch(variables);
-  }
-
  private:
-  bool has_room_for(Index rows) const {
-    return capacity_ == dual_.size() || count_ + rows <= capacity_;
-  }
-
   Gram<T>& gram_;
   const Dual& dual_;
   typename Gram<T>::Reader read_;

@@ -46,8 +46,6 @@ constexpr double kLargestNearShare = 0.8;
 constexpr double kNearGoal = 0.04;
 // A goal within this factor of the last is not worth a pass of its own.
 constexpr double kLastStride = 10;
-// Below this a pass is shorter than the choice of a smaller problem.
-constexpr Index kLeastOverlapSize = 2500;
 
 // A working set holds the free variables, but within these multiples of the root of the problem's
 // size, which balance the steps against the pass that follows them.
@@ -97,9 +95,6 @@ constexpr double kTriangleRowOverhead = 100;
 // It is due when SMO has spent this share of what it would cost.
 constexpr double kExactDueShare = 0.7;
 
-// A kept value is read from memory in about this many cycles, so a cheaper one is computed again.
-constexpr double kReadCycles = 2.5;
-
 // About a tenth of a second, but rows enough to pay for packing the moved ones again.
 constexpr double kSliceCycles = 5e8;
 constexpr double kShortestSlice = 4000;
@@ -132,8 +127,6 @@ std::optional<SmallerProblem> plan_smaller_problem(const Standing& standing) {
   if (smaller.goal < kLastStride * last_goal) smaller.goal = last_goal;
   return smaller;
 }
-
-bool pays_to_overlap(Index size) { return size >= kLeastOverlapSize; }
 
 Index working_set_size(const Standing& standing) {
   const double root = std::sqrt(standing.size);
@@ -198,13 +191,6 @@ Index exact_round_violators(const Standing& standing) { return standing.free + k
 
 double active_step_cycles(Index active, Index residual_length) {
   return kTrianglePairCycles * active * (active + kTriangleRowOverhead) + 2.0 * residual_length;
-}
-
-bool pays_to_cache(const Standing& standing, double value_cycles, Index value_bytes,
-                   double free_bytes) {
-  const double bytes = static_cast<double>(standing.size) * standing.size * value_bytes;
-  return !is_whole(standing.size) && standing.rows_used > standing.size && bytes < free_bytes &&
-         value_cycles > kReadCycles;
 }
 
 Index pass_slice(double cycles_per_row) {

@@ -33,9 +33,6 @@ struct SmallerProblem {
 /// None if it would not be much smaller.
 std::optional<SmallerProblem> plan_smaller_problem(const Standing& standing);
 
-/// Whether the pass after a smaller problem is long enough to hide the next one behind.
-bool pays_to_overlap(Index size);
-
 Index working_set_size(const Standing& standing);
 /// Whether free variables are so many that rounds among one row's neighbours pay.
 bool has_flat_directions(const Standing& standing);
@@ -48,7 +45,9 @@ struct StepLimits {
   Index steps = 0;
   Index steps_per_row = 0;  ///< For each row of the kernel that they have used.
   double stride = 1;  ///< How far a step goes, as a multiple of the way to the pair's own optimum.
+  Index spare_steps = 0;  ///< So many of the first aim at `kSpareToleranceShare` of the tolerance.
 };
+inline constexpr double kSpareToleranceShare = 1e-3;
 
 StepLimits limit_steps(const Standing& standing, Index working_set, Index free);
 /// A solve that starts after the time limit still gets a rough plane.
@@ -56,10 +55,6 @@ inline constexpr Index kStepsOutOfTime = 100;
 
 /// Of the kernel rows that steps keep. It holds all rows of a whole problem in float.
 inline constexpr double kStepRowBytes = 16e6;
-/// After steps that moved this share of the free variables, the next fetch those rows all at once,
-/// which threads can share, unless they are fewer than this.
-inline constexpr double kMovedShareToFetchAhead = 0.6;
-inline constexpr Index kFewestFetchedAhead = 12;
 /// Against so few columns, all rows cost less together than some do one by one.
 inline constexpr Index kFewColumns = 64;
 /// How many rows are best computed together against that many columns.
@@ -98,9 +93,6 @@ inline constexpr Index kExactStepsPerVariable = 10;
 /// Of a step of the active-set method.
 double active_step_cycles(Index active, Index residual_length);
 
-/// Whether a problem's rows come up so often, and cost so much, that they should be kept.
-bool pays_to_cache(const Standing& standing, double value_cycles, Index value_bytes,
-                   double free_bytes);
 /// To read a byte of a kept row from memory, and a value of a caller's matrix.
 inline constexpr double kCachedByteCycles = 0.1;
 inline constexpr double kStoredValueCycles = 4;

@@ -2,7 +2,6 @@
 
 #include <functional>
 
-#include "solvers/dual/cache_memory.hpp"
 #include "solvers/dual/dual.hpp"
 #include "solvers/dual/gram.hpp"
 #include "twinplane/report.hpp"
@@ -18,16 +17,17 @@ struct SmoOptions {
   double tol = 1e-3;
   Index max_iterations = 0;
   bool shrinking = true;
-  bool overlaps = false;     ///< Whether other threads are likely to be idle during its steps.
+  Index spare_steps = 0;     ///< So many cost too little to notice, and may go on to more digits.
   double exact_bytes = 0;    ///< What a turn of the active-set method may take.
   bool hard_margin = false;  ///< Whether to give up, stalled, when a variable reaches its limit.
   std::function<void(double)> progress{};  ///< Takes a guess at the share of the work that is done.
 };
 
 /// Makes `dual` feasible, and improves it until its violation is within `tol`. Adds to
-/// `report.iterations`, which `max_iterations` bounds, and sets `report.stop`.
+/// `report.iterations`, which `max_iterations` bounds, and sets `report.stop`. The steps keep their
+/// kernel rows in `scratch`.
 template <class T>
-void solve_by_smo(Gram<T>& gram, CacheMemory& memory, const SmoOptions& options, Dual& dual,
+void solve_by_smo(Gram<T>& gram, Buffer<std::byte>& scratch, const SmoOptions& options, Dual& dual,
                   SolveReport& report);
 
 }  // namespace twinplane

@@ -5,18 +5,20 @@
 
 #include "compute/simd_targets.hpp"
 #include "kernels/tile_ops.hpp"
+#include "solvers/dual/working_set.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "solvers/dual/smo_steps.cpp"
 #include <hwy/foreach_target.h>
-// Only after foreach_target.h.
-#include <hwy/highway.h>
+
+#include "compute/row_ops-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace twinplane::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
+namespace ops = row_loops::HWY_NAMESPACE;
 
 template <class T>
 class Stepper {
@@ -46,7 +48,8 @@ class Stepper {
     Index steps = 0;
     for (int side = 0, idle = 0; idle <= last_side && steps < limits.steps && !kernel_.is_full() &&
                                  steps <= limits.steps_per_row * kernel_.count();) {
-      const Index j = partner_of(i, side, static_cast<T>(limits.tolerance));
+      const double share = steps < limits.spare_steps ? smo::kSpareToleranceShare : 1;
+      const Index j = partner_of(i, side, static_cast<T>(share * limits.tolerance));
       const double step = j < 0 ? 0 : move(i, j, side);
       idle = step == 0 ? idle + 1 : 0;
       steps += static_cast<int>(step != 0);
@@ -111,13 +114,9 @@ class Stepper {
   // The steps' own residuals have been rounded many times, so the point's follow the net change.
   Index pass_on_changes(std::span<const double> start) {
     constexpr Index kRowsAtOnce = 128;
-    std::vector<Index>& moved = chosen_;
-    moved.resize(dual_.size());
-    Index size = 0;
-    for (Index i = 0; i < dual_.size(); ++i) {
-      moved[size] = i;
-      size += static_cast<int>(dual_.betas[i] != start[i]);
-    }
+    const std::vector<Index> moved =
+        indices_where(dual_.size(), [&](Index i) { return dual_.betas[i] != start[i]; });
+    const Index size = std::ssize(moved);
     // Falls of one sign come in runs. Taken from both ends, their sums stay small and round less.
     std::array<const T*, kRowsAtOnce> rows;
     std::array<double, kRowsAtOnce> falls;
@@ -242,81 +241,56 @@ StepCounts double_steps(Dual& dual, KernelRows<double>& kernel, const smo::StepL
   return Stepper<double>(dual, kernel).run(limits);
 }
 
-// Calls `visit(tag, first variable, rising, falling)` on vectors, then on the rest. The
-// two are the residuals that a move would meet, and are infinite where it is not allowed.
+// Calls `visit(lanes, first variable, rising, falling)` on each vector. The two are the residuals
+// that a move would meet, and are infinite where it is not allowed, as in lanes past the end.
 HWY_INLINE void scan(const Dual& dual, const auto& visit) {
-  const bool has_kinks = !dual.kinks.empty();
-  const auto visit_at = [&](auto d, Index i) HWY_ATTR {
-    const auto zero = hn::Zero(d);
-    const auto beta = hn::LoadU(d, &dual.betas[i]);
-    auto rising = hn::LoadU(d, &dual.residuals[i]);
-    auto falling = rising;
-    if (has_kinks) {
-      const auto kink = hn::LoadU(d, &dual.kinks[i]);
-      rising = rising + hn::IfThenElseZero(beta < zero, kink);
-      falling = falling + hn::IfThenZeroElse(beta > zero, kink);
-    }
-    rising = hn::IfThenElse(beta < hn::LoadU(d, &dual.upper[i]), rising, hn::Set(d, -kUnbounded));
-    falling = hn::IfThenElse(beta > hn::LoadU(d, &dual.lower[i]), falling, hn::Set(d, kUnbounded));
-    visit(d, i, rising, falling);
-  };
-  const hn::ScalableTag<double> wide;
-  const Index step = hn::Lanes(wide);
-  const Index size = dual.size();
-  Index i = 0;
-  for (; i + step <= size; i += step) visit_at(wide, i);
-  for (; i < size; ++i) visit_at(hn::CappedTag<double, 1>(), i);
+  const auto zero = ops::all(0);
+  ops::for_each_vector(0, dual.size(), [&](auto lanes, Index i) TWINPLANE_LANES_LAMBDA {
+    const auto beta = lanes.load(&dual.betas[i]);
+    const auto residual = lanes.load(&dual.residuals[i]);
+    const auto kink = dual.kinks.empty() ? zero : lanes.load(&dual.kinks[i]);
+    visit(lanes, i,
+          hn::IfThenElse(beta < lanes.load(&dual.upper[i]),
+                         residual + hn::IfThenElseZero(beta < zero, kink), ops::all(-kUnbounded)),
+          hn::IfThenElse(beta > lanes.load(&dual.lower[i]),
+                         residual + hn::IfThenZeroElse(beta > zero, kink), ops::all(kUnbounded)));
+  });
 }
 
 Bracket bracket_of(const Dual& dual, int sign) {
-  HWY_ALIGN double highest[kLanes<double>];
-  HWY_ALIGN double lowest[kLanes<double>];
-  std::ranges::fill(highest, -kUnbounded);
-  std::ranges::fill(lowest, kUnbounded);
-  scan(dual, [&](auto d, Index i, auto rising, auto falling) HWY_ATTR {
-    if (sign != 0) {
-      const auto is_other = hn::LoadU(d, sign > 0 ? &dual.upper[i] : &dual.lower[i]) == hn::Zero(d);
-      rising = hn::IfThenElse(is_other, hn::Set(d, -kUnbounded), rising);
-      falling = hn::IfThenElse(is_other, hn::Set(d, kUnbounded), falling);
-    }
-    hn::Store(hn::Max(hn::Load(d, highest), rising), d, highest);
-    hn::Store(hn::Min(hn::Load(d, lowest), falling), d, lowest);
+  auto highest = ops::all(-kUnbounded);
+  auto lowest = ops::all(kUnbounded);
+  scan(dual, [&](auto lanes, Index i, auto rising, auto falling) TWINPLANE_LANES_LAMBDA {
+    const auto reach =
+        sign == 0 ? ops::all(1) : lanes.load(&(sign > 0 ? dual.upper : dual.lower)[i]);
+    highest = hn::IfThenElse(reach == ops::all(0), highest, hn::Max(highest, rising));
+    lowest = hn::IfThenElse(reach == ops::all(0), lowest, hn::Min(lowest, falling));
   });
-  return {std::ranges::max(highest), std::ranges::min(lowest)};
+  return {hn::GetLane(hn::MaxOfLanes(ops::Doubles(), highest)),
+          hn::GetLane(hn::MinOfLanes(ops::Doubles(), lowest))};
 }
 
-Index count_of(const VariableBits& words) {
-  Index count = 0;
-  for (const std::uint64_t word : words) count += std::popcount(word);
-  return count;
-}
-
-void list_of(const VariableBits& words, Buffer<Index>& positions) {
-  positions.resize(count_of(words));
-  Index* next = positions.data();
-  for (Index w = 0; w < std::ssize(words); ++w) {
-    for (std::uint64_t word = words[w]; word != 0; word &= word - 1)
-      *next++ = 64 * w + std::countr_zero(word);
-  }
-}
-
-void candidates_of(const Dual& dual, double floor, double ceiling, Movable& found) {
-  for (VariableBits* bits : {&found.free, &found.rising, &found.falling})
-    bits->assign(dual.size() / 64 + 1, 0);
-  scan(dual, [&](auto d, std::size_t first, auto up, auto down) HWY_ATTR {
-    const auto mark = [&](std::vector<std::uint64_t>& words, auto mask) HWY_ATTR {
-      std::uint8_t bits[8];
-      hn::StoreMaskBits(d, mask, bits);
-      words[first / 64] |= std::uint64_t{bits[0]} << (first % 64);
+smo::Candidates candidates_of(const Dual& dual, double floor, double ceiling) {
+  smo::Candidates found;
+  const std::array lists{&found.free, &found.rising, &found.falling};
+  std::array<Index, 3> counts{};
+  for (Buffer<Index>* list : lists) list->resize(dual.size() + ops::kLanes);
+  scan(dual, [&](auto /*lanes*/, Index first, auto up, auto down) TWINPLANE_LANES_LAMBDA {
+    const auto append = [&](int list, auto mask) TWINPLANE_LANES_LAMBDA {
+      const ops::Packing packing(mask);
+      packing.store(hn::Iota(ops::Indices(), first), lists[list]->data() + counts[list]);
+      counts[list] += packing.count();
     };
     const auto is_free = up == down;
-    const auto excess = up - hn::Set(d, floor);
-    const auto lack = hn::Set(d, ceiling) - down;
+    const auto excess = up - ops::all(floor);
+    const auto lack = ops::all(ceiling) - down;
     const auto is_rising = excess > lack;
-    mark(found.free, is_free);
-    mark(found.rising, hn::AndNot(is_free, hn::And(is_rising, excess > hn::Zero(d))));
-    mark(found.falling, hn::AndNot(hn::Or(is_free, is_rising), lack > hn::Zero(d)));
+    append(0, is_free);
+    append(1, hn::AndNot(is_free, hn::And(is_rising, excess > ops::all(0))));
+    append(2, hn::AndNot(hn::Or(is_free, is_rising), lack > ops::all(0)));
   });
+  for (int list = 0; list < 3; ++list) lists[list]->resize(counts[list]);
+  return found;
 }
 
 }  // namespace
@@ -330,29 +304,19 @@ HWY_EXPORT(float_steps);
 HWY_EXPORT(double_steps);
 HWY_EXPORT(bracket_of);
 HWY_EXPORT(candidates_of);
-HWY_EXPORT(count_of);
-HWY_EXPORT(list_of);
 
-template <>
 StepCounts take_smo_steps(Dual& dual, KernelRows<float>& kernel, const smo::StepLimits& limits) {
   return HWY_DYNAMIC_DISPATCH(float_steps)(dual, kernel, limits);
 }
 
-template <>
 StepCounts take_smo_steps(Dual& dual, KernelRows<double>& kernel, const smo::StepLimits& limits) {
   return HWY_DYNAMIC_DISPATCH(double_steps)(dual, kernel, limits);
 }
 
 Bracket Dual::bracket(int sign) const { return HWY_DYNAMIC_DISPATCH(bracket_of)(*this, sign); }
 
-Index count_bits(const VariableBits& bits) { return HWY_DYNAMIC_DISPATCH(count_of)(bits); }
-
-void list_bits(const VariableBits& bits, Buffer<Index>& positions) {
-  HWY_DYNAMIC_DISPATCH(list_of)(bits, positions);
-}
-
-void find_candidates(const Dual& dual, double floor, double ceiling, Movable& found) {
-  HWY_DYNAMIC_DISPATCH(candidates_of)(dual, floor, ceiling, found);
+smo::Candidates smo::find_candidates(const Dual& dual, const Bracket& bracket, double slack) {
+  return HWY_DYNAMIC_DISPATCH(candidates_of)(dual, bracket.falling - slack, bracket.rising + slack);
 }
 
 }  // namespace twinplane

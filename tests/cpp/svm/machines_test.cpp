@@ -70,11 +70,10 @@ Dataset large_task_with_copies(Index rows, int classes) {
   return copied;
 }
 
-TEST(DualPlans, OverlappedRoundsAndMergedCopiesGiveTheSameModel) {
+TEST(DualPlans, MergedCopiesAndCachesGiveTheSameModelInRounds) {
   const Dataset data = large_task_with_copies(4200, 3);
   for (const char* method : {"svm", "ova-svm", "nu-svm", "svr", "nu-svr", "one-class"}) {
     const Settings settings(method, {{"tol", 1e-5}});
-    expect_one_model(data, settings, "rounds", {"overlapped", "in turn"});
     expect_one_model(data, settings, "copies", {"merged", "apart"});
     expect_one_model(data, settings, "cache", {"local", "shared", "serial"});
   }
