@@ -96,10 +96,8 @@ Settings libsvm_settings(const LibsvmJob& job) {
   return settings;
 }
 
-// Only C-SVC heeds them.
 Settings with_weights(const Settings& settings, PerClass weights, const Labels& labels,
                       Caller& caller) {
-  if (settings.family() != Family::svm) return settings;
   std::erase_if(weights, [&](const auto& weight) {
     if (std::ranges::count(labels.classes, weight.first) > 0) return false;
     caller.warn(fmt::format("class label {} specified in weight is not found", weight.first));
@@ -133,10 +131,8 @@ std::vector<double> predict_out_of_fold(const Dataset& data, const Settings& set
   return predicted;
 }
 
-// `lines` may name the rows that are `equal`, of so many `rows`, their `percent`, the squared
-// `error`, and the squared `correlation`.
-std::string agreement(std::string_view lines, std::span<const double> predicted,
-                      std::span<const double> truth) {
+std::string agreement(std::span<const double> predicted, std::span<const double> truth, Task task,
+                      bool of_folds) {
   const auto rows = static_cast<double>(truth.size());
   const double predicted_mean = std::reduce(predicted.begin(), predicted.end()) / rows;
   const double true_mean = std::reduce(truth.begin(), truth.end()) / rows;
@@ -150,9 +146,15 @@ std::string agreement(std::string_view lines, std::span<const double> predicted,
     const double b = truth[row] - true_mean;
     moments = {moments[0] + a * b, moments[1] + a * a, moments[2] + b * b};
   }
-  return fmt::format(fmt::runtime(lines), fmt::arg("equal", equal), fmt::arg("rows", truth.size()),
-                     fmt::arg("percent", 100.0 * equal / rows), fmt::arg("error", error),
-                     fmt::arg("correlation", moments[0] * moments[0] / (moments[1] * moments[2])));
+  const double percent = 100.0 * equal / rows;
+  if (task == Task::regress) {
+    return fmt::format(
+        "{0}Mean squared error = {1:g}{3}\n{0}Squared correlation coefficient = {2:g}{3}\n",
+        of_folds ? "Cross Validation " : "", error,
+        moments[0] * moments[0] / (moments[1] * moments[2]), of_folds ? "" : " (regression)");
+  }
+  if (of_folds) return fmt::format("Cross Validation Accuracy = {:g}%\n", percent);
+  return fmt::format("Accuracy = {:g}% ({}/{}) (classification)\n", percent, equal, truth.size());
 }
 
 // Of the errors out of fold, apart from those beyond five standard deviations.
@@ -193,9 +195,9 @@ std::string training_lines(const Model& model, const LibsvmFile& file, double co
                                                        : cost;
     Index bounded = 0;
     for (std::size_t at = 0; at < alphas.size(); ++at) {
-      const auto own = family == Family::svm
-                           ? weights.find(model.classes()[support.classes[vectors[at]]])
-                           : weights.end();
+      const auto own = weights.empty()
+                           ? weights.end()
+                           : weights.find(model.classes()[support.classes[vectors[at]]]);
       const double weight = own == weights.end() ? 1 : own->second;
       bounded += std::abs(alphas[at]) >= bound * weight * (1 - 1e-9) ? 1 : 0;
     }
@@ -220,10 +222,11 @@ std::string training_lines(const Model& model, const LibsvmFile& file, double co
 
 std::string svm_train(const LibsvmJob& job, Caller& caller) {
   const RunOptions& run = caller.run;
-  const PerClass weights = weight_flags(job);
+  PerClass weights = weight_flags(job);
   const int folds = whole_flag(job, "v", 2, INT32_MAX);
   Settings settings = libsvm_settings(job);
   const Task task = settings.task();
+  if (settings.family() != Family::svm) weights.clear();  // Only C-SVC heeds them.
   Dataset data =
       read_libsvm_rows(job.data, {.precomputed = settings.word("kernel") == "precomputed"}, run);
   const std::vector<double> truth = data.targets;
@@ -232,13 +235,8 @@ std::string svm_train(const LibsvmJob& job, Caller& caller) {
   settings = with_weights(settings, weights, data.labels, caller);
   const Index last_index = std::max<Index>(1, data.x.cols() - 1 + data.schema.first_index);
   if (flag(job, "g", 0) == 0) settings = settings.with("gamma", 1.0 / last_index);
-  if (folds > 0) {
-    return agreement(task != Task::regress
-                         ? "Cross Validation Accuracy = {percent:g}%\n"
-                         : "Cross Validation Mean squared error = {error:g}\n"
-                           "Cross Validation Squared correlation coefficient = {correlation:g}\n",
-                     predict_out_of_fold(data, settings, folds, run), truth);
-  }
+  if (folds > 0)
+    return agreement(predict_out_of_fold(data, settings, folds, run), truth, task, true);
   const Model model = fit(data, settings, run);
   LibsvmFile file = from_model(model, true);
   std::string lines;
@@ -290,22 +288,15 @@ std::string svm_predict(const LibsvmJob& job, Caller& caller) {
   OutputFile output(job.output);
   if (!columns.empty()) output.write(fmt::format("labels {}\n", fmt::join(labels, " ")));
   for (Index row = 0; row < x.rows; ++row) {
-    if (!columns.empty()) {
-      predicted[row] = labels[std::ranges::max_element(
-                                  columns, {}, [&](int k) { return probabilities(row, k); }) -
-                              columns.begin()];
-    }
+    const auto likeliest =
+        std::ranges::max_element(columns, {}, [&](int k) { return probabilities(row, k); });
+    if (!columns.empty()) predicted[row] = labels[likeliest - columns.begin()];
     std::string line = fmt::format("{:.17g}", predicted[row]);
     for (const int column : columns) line += fmt::format(" {:g}", probabilities(row, column));
     output.write(line += '\n');
   }
   output.commit();
-  lines += agreement(task != Task::regress
-                         ? "Accuracy = {percent:g}% ({equal}/{rows}) (classification)\n"
-                         : "Mean squared error = {error:g} (regression)\n"
-                           "Squared correlation coefficient = {correlation:g} (regression)\n",
-                     predicted, data.targets);
-  return job.quiet ? "" : lines;
+  return job.quiet ? "" : lines + agreement(predicted, data.targets, task, false);
 }
 
 }  // namespace twinplane

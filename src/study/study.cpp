@@ -8,14 +8,19 @@
 namespace twinplane {
 namespace {
 
-void for_each_result(const Study& study, const auto& visit) {
+/// Appends what `said` finds in each result, after the result's title.
+std::vector<std::string> with_results(const Study& study, std::vector<std::string> messages,
+                                      const auto& said) {
   for (const StudyPart& part : study.parts) {
     for (const StudyMethod& method : part.methods) {
-      for (Index d = 0; d < std::ssize(method.results); ++d) {
-        visit(method.results[d], study.title_of(part, method, d) + ": ");
+      for (const Index d : study.usable_data()) {
+        for (const std::string& text : said(method.results[d])) {
+          if (!text.empty()) messages.push_back(study.title_of(part, method, d) + ": " + text);
+        }
       }
     }
   }
+  return messages;
 }
 
 }  // namespace
@@ -90,18 +95,12 @@ std::vector<std::string> Study::failures() const {
   for (const StudyData& one : data) {
     if (!one.failure.empty()) messages.push_back(one.name + " is left out: " + one.failure);
   }
-  for_each_result(*this, [&](const Evaluation& result, const std::string& title) {
-    if (!result.failure.empty()) messages.push_back(title + result.failure);
-  });
-  return messages;
+  return with_results(*this, messages,
+                      [](const Evaluation& one) { return std::vector{one.failure}; });
 }
 
 std::vector<std::string> Study::warnings() const {
-  std::vector<std::string> messages;
-  for_each_result(*this, [&](const Evaluation& result, const std::string& title) {
-    for (const std::string& warning : result.warnings) messages.push_back(title + warning);
-  });
-  return messages;
+  return with_results(*this, {}, [](const Evaluation& one) { return one.warnings; });
 }
 
 }  // namespace twinplane

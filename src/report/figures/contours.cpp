@@ -183,8 +183,10 @@ Path Mesh::points() const {
   return all;
 }
 
-std::vector<Path> level_curves(const Mesh& mesh, std::span<const double> values, double level,
-                               const std::function<bool(Index)>& wanted) {
+std::vector<Path> level_curves(const Mesh& mesh, const std::function<double(Index)>& value,
+                               double level, const std::function<bool(Index)>& wanted) {
+  std::vector<double> values;
+  for (Index node = 0; node < mesh.nodes(); ++node) values.push_back(value(node));
   std::vector<Path> paths;
   for (const auto& links : rings_around(mesh, [&](Index node) { return values[node] > level; })) {
     std::vector<Vertex> ring;

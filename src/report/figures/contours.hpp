@@ -21,9 +21,9 @@ struct Mesh {
   Path points() const;
 };
 
-/// Where `values`, one a node, cross `level`, beside the nodes that are `wanted`.
+/// Where the `value` of the nodes crosses `level`, beside the nodes that are `wanted`.
 std::vector<Path> level_curves(
-    const Mesh& mesh, std::span<const double> values, double level,
+    const Mesh& mesh, const std::function<double(Index)>& value, double level,
     const std::function<bool(Index)>& wanted = [](Index) { return true; });
 
 struct Regions {

@@ -166,48 +166,33 @@ class RegionPlotter : public Plotter {
     if (!curve.paths.empty()) picture.curves.push_back(std::move(curve));
   }
 
-  /// Planes × nodes; nothing, and a caption, if there are more than `most` planes.
-  Matrix values_on_mesh(const Model& drawn, Index most, std::string_view what) {
-    const Index planes = drawn.data().fit.planes.count() / rule_.directions;
-    if (planes > most) {
-      caption(fmt::format("The {} {} are too many to draw.", planes, what));
-      return {};
-    }
-    const Matrix values = plane_values(drawn, mesh_.points());
-    Matrix fields(planes, values.rows());
-    for (Index plane = 0; plane < planes; ++plane) {
-      for (Index node = 0; node < values.rows(); ++node) {
-        fields(plane, node) = values(node, plane * rule_.directions);
-      }
-    }
-    return fields;
-  }
+  Index planes() const { return model.data().fit.planes.count() / rule_.directions; }
 
   void add_planes() {
-    const Matrix fields = values_on_mesh(model, kMostTwinPlanes, "planes");
-    if (fields.rows() == 0) return;
+    if (planes() > kMostTwinPlanes)
+      return caption(fmt::format("The {} planes are too many to draw.", planes()));
+    const Matrix values = plane_values(model, mesh_.points());
     const auto pairs = class_pairs(rule_.classes);
     const bool stays_home = rule_.is_pairwise() && rule_.classes > 2;
     // Far rows pay a hinge only on the near side of this line, so the support vectors lie by it.
-    const bool has_unit_lines = fields.rows() <= kMostUnitLines && !model.support().rows.empty();
-    for (Index plane = 0; plane < fields.rows(); ++plane) {
+    const bool has_unit_lines = planes() <= kMostUnitLines && !model.support().rows.empty();
+    for (Index plane = 0; plane < planes(); ++plane) {
       const auto [first, second] = pairs[rule_.is_pairwise() ? plane / 2 : 0];
       const Index own = !rule_.is_pairwise() ? plane : plane % 2 == 0 ? first : second;
       const int owner = model.trained_classes()[own];
       const std::string& label = picture.classes[owner].label;
-      const auto within = [&](int k) {
-        return [&, k](Index node) { return !stays_home || picture.grid.data()[node] == k; };
+      const auto curve = [&](double level, int region) {
+        return level_curves(
+            mesh_, [&](Index node) { return values(node, plane * rule_.directions); }, level,
+            [&](Index node) { return !stays_home || picture.grid.data()[node] == region; });
       };
-      add_curve({CurveRole::plane, owner, level_curves(mesh_, fields.row(plane), 0, within(owner)),
-                 "plane of " + label});
+      add_curve({CurveRole::plane, owner, curve(0, owner), "plane of " + label});
       if (!has_unit_lines) continue;
       const Settings& settings = model.settings();
       const double target =
           settings.has("energy") ? settings.number("energy", label, model.classes()) : 1;
       const int rival = model.trained_classes()[plane % 2 == 0 ? second : first];
-      add_curve({CurveRole::margin, owner,
-                 level_curves(mesh_, fields.row(plane), target, within(rival)),
-                 "unit line of " + label});
+      add_curve({CurveRole::margin, owner, curve(target, rival), "unit line of " + label});
     }
     if (std::ranges::count(picture.curves, CurveRole::plane, &Curve::role) == 0) {
       caption("No plane passes through the picture.");
@@ -236,28 +221,30 @@ class RegionPlotter : public Plotter {
           early.data().preprocessor.factors != model.data().preprocessor.factors) {
         return;
       }
-      add_curve({CurveRole::epoch, -1, level_curves(mesh_, values_on_mesh(early, 1, "").row(0), 0),
+      const Matrix values = plane_values(early, mesh_.points());
+      add_curve({CurveRole::epoch, -1,
+                 level_curves(
+                     mesh_, [&](Index node) { return values(node, 0); }, 0),
                  fmt::format("after epoch {}", epochs), (line + 1.0) / lines});
     }
   }
 
   /// A class's margin is where the least of its planes, each signed for it, reaches 1.
   void add_margins() {
-    const Matrix fields = values_on_mesh(model, kMostMarginPlanes, "planes' margins");
-    if (fields.rows() == 0) return;
-    Matrix least(rule_.classes, fields.cols(), HUGE_VAL);
-    const auto lower = [&](Index k, Index plane, double sign) {
-      for (Index node = 0; node < fields.cols(); ++node) {
-        least(k, node) = std::min(least(k, node), sign * fields(plane, node));
-      }
-    };
-    for (Index plane = 0; const Contest& contest : list_contests(rule_.multiclass, rule_.classes)) {
-      lower(contest.positive, plane, 1);
-      if (contest.negative != Contest::kRest) lower(contest.negative, plane, -1);
-      ++plane;
-    }
+    if (planes() > kMostMarginPlanes)
+      return caption(fmt::format("The {} planes' margins are too many to draw.", planes()));
+    const Matrix values = plane_values(model, mesh_.points());
+    const std::vector<Contest> contests = list_contests(rule_.multiclass, rule_.classes);
     for (int k = 0; k < rule_.classes; ++k) {
-      add_curve({CurveRole::margin, -1, level_curves(mesh_, least.row(k), 1), "margin"});
+      const auto least = [&](Index node) {
+        double value = HUGE_VAL;
+        for (Index plane = 0; plane < std::ssize(contests); ++plane) {
+          if (contests[plane].positive == k) value = std::min(value, values(node, plane));
+          if (contests[plane].negative == k) value = std::min(value, -values(node, plane));
+        }
+        return value;
+      };
+      add_curve({CurveRole::margin, -1, level_curves(mesh_, least, 1), "margin"});
     }
     if (!model.support().margins.empty()) measure_margin();
   }
