@@ -140,7 +140,8 @@ std::string describe_fairness(const Study& study) {
                     has_own ? " " : "", join_words(texts_of(outside), "and"));
 }
 
-/// A name for a file that holds no punctuation, and is not too long or `taken`.
+/// A name for a file that holds no punctuation, and is not too long. Some systems take no heed of
+/// case, so nor does `taken`.
 std::string free_name(std::string_view wanted, bool ascii_only, std::set<std::string>& taken) {
   std::string stem;
   for (const std::string& character : characters_of(wanted)) {
@@ -149,7 +150,8 @@ std::string free_name(std::string_view wanted, bool ascii_only, std::set<std::st
     if (stem.size() < kLongestFileName) stem += is_kept ? character : "_";
   }
   std::string name = stem;
-  for (int copy = 2; !taken.insert(name).second; ++copy) name = fmt::format("{}-{}", stem, copy);
+  for (int copy = 2; !taken.insert(lower_case(name)).second; ++copy)
+    name = fmt::format("{}-{}", stem, copy);
   return name;
 }
 

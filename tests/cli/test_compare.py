@@ -328,3 +328,9 @@ def test_outside_scores_are_in_one_unit(twinplane, scores, status):
         assert "mix percentages and fractions" in done.stderr
     else:
         assert json.loads(done.stdout)["results"][0]["fold_scores"] == [0.97, 0.98]
+
+
+def test_figures_keep_their_own_files_where_case_does_not_count(twinplane):
+    twinplane(f"compare wine.csv --methods a=lstsvm,A=lstsvm --C 1,2 --theta 1,2 {QUICK} -o out")
+    names = sorted(path.name.lower() for path in Path("out/figures").glob("grid-*.svg"))
+    assert names == ["grid-wine-a-2.svg", "grid-wine-a.svg"]
