@@ -186,6 +186,13 @@ def test_a_study_reuses_only_results_of_the_same_data_and_options(twinplane):
     assert "resuming" not in twinplane(line).stderr
 
 
+def test_the_best_point_keeps_its_refits_and_its_time_when_resumed(twinplane):
+    line = f"compare glass.csv -m svm --C 1,2 --max-iter 1 --protocol best {QUICK} -o out"
+    first = twinplane.json(line)
+    assert first["warnings"]
+    assert twinplane.json(line) == first
+
+
 def test_an_interrupted_study_resumes(twinplane):
     line = "compare glass.csv --methods twin --sigma 2 --folds 8 --inner-folds 3 --threads 1"
     running = twinplane.start(line + " -o out", stderr=subprocess.DEVNULL)

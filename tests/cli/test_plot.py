@@ -244,3 +244,13 @@ def test_rows_on_a_line_are_drawn_on_one(draw, write):
     picture = draw("d.csv", "")
     assert np.vstack(picture.paths("points")[:2])[:, 1] == pytest.approx(0, abs=0.01)
     assert "principal component 2 (0% of the variance)" in picture.texts
+
+
+@pytest.mark.parametrize(("prefix", "mark"), [("c", "c{}"), ("a rather long name ", "[{}]")])
+def test_many_regions_carry_their_labels_or_numbers(draw, write, blobs, prefix, mark):
+    write("d.csv", blobs([f"{prefix}{k}" for k in range(1, 9)], 8))
+    picture = draw("d.csv", "--multiclass ovo")
+    on_regions = [text.text for text in picture.root.findall("{*}text[@stroke]")]
+    assert on_regions == [mark.format(k) for k in range(1, 9)]
+    assert f"{prefix}8" in picture.words
+    assert "The 56 planes are too many to draw." in picture.texts
