@@ -97,9 +97,8 @@ Dataset align(const Dataset& data, const Schema& schema, Index features) {
     aligned.storage = rows;
     return aligned;
   }
-  if (data.x.cols() == features && data.schema.columns.empty() && schema.columns.empty()) {
+  if (data.x.cols() == features && data.schema.columns.empty() && schema.columns.empty())
     return aligned;
-  }
 
   const std::vector<Index> sources = source_columns(data, schema, features);
   const Column numeric;

@@ -1,6 +1,5 @@
 #include "data/cell_codes.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include "twinplane/text.hpp"
@@ -12,22 +11,6 @@ MissingValues::MissingValues(std::span<const std::string> more) {
     words_.emplace_back(trim(word));
     if (const auto number = parse_number(words_.back())) numbers_.push_back(*number);
   }
-}
-
-bool MissingValues::contains(std::string_view text) const {
-  return text.empty() || std::ranges::find(usual_, text) != usual_.end() ||
-         std::ranges::find(words_, text) != words_.end();
-}
-
-bool MissingValues::contains(double number) const {
-  return std::ranges::find(numbers_, number) != numbers_.end();
-}
-
-std::vector<std::string> MissingValues::words() const {
-  std::vector<std::string> all{""};
-  all.insert(all.end(), usual_.begin(), usual_.end());
-  all.insert(all.end(), words_.begin(), words_.end());
-  return all;
 }
 
 double CellCodes::of_text(std::string_view text) const {

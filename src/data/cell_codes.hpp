@@ -1,12 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "data/spelling.hpp"
-#include "twinplane/matrix.hpp"
 
 // What a cell stands for: a missing value, a category or a number.
 namespace twinplane {
@@ -16,19 +16,19 @@ class MissingValues {
  public:
   explicit MissingValues(std::span<const std::string> more = {});
 
-  /// Makes a usual spelling, such as NA, a value like any other.
-  void except(std::string_view word) { std::erase(usual_, word); }
+  /// Makes a spelling, such as NA, a value like any other.
+  void except(std::string_view word) { std::erase(words_, word); }
 
-  bool contains(std::string_view text) const;
-  bool contains(double number) const;
-  /// Every text that `contains` accepts.
-  std::vector<std::string> words() const;
+  bool contains(std::string_view text) const {
+    return std::ranges::find(words_, text) != words_.end();
+  }
+  bool contains(double number) const { return std::ranges::count(numbers_, number) > 0; }
+  const std::vector<std::string>& words() const { return words_; }
   bool has_numbers() const { return !numbers_.empty(); }
 
  private:
-  std::vector<std::string_view> usual_{"?",   "NA",  "NaN", "#N/A", "nan",  "NAN",  "-nan",
-                                       "N/A", "n/a", "#NV", "NULL", "null", "<NA>", "<null>"};
-  std::vector<std::string> words_;
+  std::vector<std::string> words_{"",    "?",   "NA",  "NaN",  "#N/A", "nan",  "NAN",   "-nan",
+                                  "N/A", "n/a", "#NV", "NULL", "null", "<NA>", "<null>"};
   std::vector<double> numbers_;
 };
 

@@ -61,17 +61,14 @@ Labels collect(std::span<const T> labels, const auto& spell) {
 template <class Key>
 Labels sort_by(const std::vector<Key>& keys, std::span<const std::string> spellings,
                std::vector<int> codes, LabelKind kind) {
-  std::map<Key, int> first_with_key;
-  for (std::size_t at = 0; at < keys.size(); ++at) first_with_key.try_emplace(keys[at], at);
+  std::map<Key, int> positions;  // Of the first spelling, and then of the class.
+  for (std::size_t at = 0; at < keys.size(); ++at) positions.try_emplace(keys[at], at);
   Labels labels{{}, kind, std::move(codes)};
-  std::vector<int> positions(keys.size());
-  for (const auto& [key, first] : first_with_key) {
-    positions[first] = static_cast<int>(labels.classes.size());
-    labels.classes.push_back(spellings[first]);
-  }
-  for (std::size_t at = 0; at < keys.size(); ++at)
-    positions[at] = positions[first_with_key[keys[at]]];
-  for (int& code : labels.codes) code = code < 0 ? code : positions[code];
+  for (auto& [key, position] : positions)
+    labels.classes.push_back(spellings[std::exchange(position, labels.classes.size())]);
+  std::vector<int> sorted;
+  for (const Key& key : keys) sorted.push_back(positions[key]);
+  for (int& code : labels.codes) code = code < 0 ? code : sorted[code];
   return labels;
 }
 

@@ -28,7 +28,6 @@ void CsvWriter::start_cell() {
 void CsvWriter::text(std::string_view cell) {
   start_cell();
   if (cell.empty()) return;
-  row_is_blank_ = false;
   // Spreadsheets of other locales split at semicolons or tabs.
   const bool quoted = cell.find_first_of(",;\t\"\r\n") != std::string_view::npos ||
                       cell.front() == ' ' || cell.back() == ' ';
@@ -47,16 +46,14 @@ void CsvWriter::text(std::string_view cell) {
 void CsvWriter::number(double cell) {
   start_cell();
   if (std::isnan(cell)) return;
-  row_is_blank_ = false;
   std::array<char, 32> digits{};
   text_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), cell + 0.0).ptr);
 }
 
 void CsvWriter::end_row() {
   // Readers pass over a blank line, so a lone empty cell is spelt out.
-  text_ += cells_in_row_ == 1 && row_is_blank_ ? "\"\"\n" : "\n";
-  cells_in_row_ = 0;
-  row_is_blank_ = true;
+  const bool is_blank = text_.empty() || text_.back() == '\n';
+  text_ += std::exchange(cells_in_row_, 0) == 1 && is_blank ? "\"\"\n" : "\n";
 }
 
 std::string CsvWriter::note() const {

@@ -19,7 +19,7 @@ class CsvWriter {
   void number(double cell);
   void end_row();
 
-  /// The text since the last call.
+  /// The rows since the last call.
   std::string take() { return std::exchange(text_, {}); }
   /// Tells the user about the apostrophes; empty if there were none.
   std::string note() const;
@@ -30,7 +30,6 @@ class CsvWriter {
   bool raw_;
   std::string text_;
   Index cells_in_row_ = 0;
-  bool row_is_blank_ = true;
   Index guarded_ = 0;
 };
 

@@ -47,7 +47,8 @@ class DataFile::Reader {
       : context(outer != nullptr ? *outer : own_context.emplace(run)), options(std::move(given)) {}
 
   std::unique_ptr<Table> open(const Schema* trained) {
-    return input ? open_table({context, *input, options, trained}) : open_frame(frame, options);
+    return input ? open_table({context, *input, options, trained})
+                 : open_frame(context, frame, options);
   }
 
   // Opened on first use, when its purpose is known.
@@ -57,7 +58,7 @@ class DataFile::Reader {
   }
 
   void run_survey(Survey::Extra extra) {
-    Survey survey(context, table(), options, extra);
+    Survey survey(table(), extra);
     recipe = settle_features(survey);
     const std::vector<ColumnStats> stats = survey.statistics().columns;
     for_model = false;
@@ -105,11 +106,11 @@ class DataFile::Reader {
   // Adds each round of chunks to the store, and then calls `visit`. After a survey the store knows
   // every text already.
   void pass(std::string_view stage, Keep keep, const std::function<void()>& visit) {
-    if (for_model) store = std::make_unique<RowStore>(context, *opened, recipe.selection, false);
+    if (for_model) store = std::make_unique<RowStore>(*opened, recipe.selection, false);
     store->clear_rows();
     const Index texts = count_texts(*store);
     Index rows = 0;
-    opened->scan(context, stage, recipe.selection, [&](std::span<Chunk> chunks) {
+    opened->scan(stage, recipe.selection, [&](std::span<Chunk> chunks) {
       store->require_clear_points(chunks);
       store->append(chunks, keep);
       for (const Chunk& chunk : chunks) {
@@ -285,7 +286,7 @@ std::vector<std::string> DataFile::match(const Schema& schema, Index features,
   reader.store.reset();
   reader.survey_notes.clear();
   Table& table = *(reader.opened = reader.open(&schema));
-  reader.recipe = match_features(reader.context, table, reader.options, schema, features);
+  reader.recipe = match_features(table, schema, features);
   reader.for_model = true;
   if (!keep.empty()) table.require_columns_for("keep");
   std::vector<std::string> names;
@@ -336,15 +337,12 @@ std::vector<TextRow> read_columns(const std::filesystem::path& path,
   Selection selection{.kept = columns};
   std::erase(selection.kept, -1);
   std::vector<TextRow> rows;
-  table->scan(context, "reading", selection, [&](std::span<Chunk> chunks) {
-    for (const Chunk& chunk : chunks) {
-      for (auto cell = chunk.kept.begin(); const Index line : chunk.lines) {
-        rows.push_back({table->place(line), {}});
-        for (const Index column : columns)
-          rows.back().cells.emplace_back(column < 0 ? "" : trim(*cell++));
-      }
+  table->for_each_chunk("reading", selection, [&](const Chunk& chunk) {
+    for (auto cell = chunk.kept.begin(); const Index line : chunk.lines) {
+      rows.push_back({table->place(line), {}});
+      for (const Index column : columns)
+        rows.back().cells.emplace_back(column < 0 ? "" : trim(*cell++));
     }
-    return true;
   });
   return rows;
 }

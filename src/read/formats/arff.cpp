@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "platform/memory.hpp"
-#include "read/formats/formats.hpp"
 #include "read/formats/text_rows.hpp"
 
 // Weka's ARFF, and KEEL's form of it, which adds ranges, @inputs and @outputs.
@@ -52,42 +51,61 @@ std::size_t declarations_length(std::string_view head) {
   return npos;
 }
 
-class DeclarationParser {
+class ArffTable final : public LineTable {
  public:
-  explicit DeclarationParser(LineTable& table) : table_(table) {}
-
-  void parse(std::string_view text) {
-    for (std::string_view rest = text; !rest.empty();) {
-      std::string_view line = take_statement(rest);
-      before_ = text.substr(0, text.size() - rest.size());
-      const std::string keyword = fold(take_word(line));
-      if (keyword == "@attribute") {
-        add_attribute(line);
-      } else if (keyword == "@inputs" || keyword == "@input") {
-        for (TableColumn& column : table_.columns) column.unused = true;
-        for (const Index column : listed(line)) table_.columns[column].unused = false;
-      } else if (keyword == "@outputs" || keyword == "@output") {
-        table_.label = listed(line).back();
-      } else if (keyword != "@relation" && keyword != "@data") {
-        fail(fmt::format("expected @attribute or @data, not {}", excerpt(keyword)));
-      }
+  ArffTable(const Source& source, const TextFile& lines) : LineTable(source, lines) {
+    std::size_t length = npos;
+    std::string_view first_row;
+    do {
+      length = declarations_length(text.head());
+      std::string_view rows = length == npos ? "" : text.head().substr(length);
+      first_row = take_statement(rows);
+    } while (first_row.empty() && text.extend_head());
+    if (length == npos) {
+      throw DataError(fmt::format("{} looks like ARFF, but has no @data line in its first {}", file,
+                                  format_bytes(kMaxLineBytes)));
     }
-    if (table_.names.empty()) fail("no @attribute comes before @data");
+    for (std::string_view rest = text.head().substr(0, length); !rest.empty();) {
+      const std::string_view line = take_statement(rest);
+      before_ = text.head().substr(0, length - rest.size());
+      declare(line);
+    }
+    if (names.empty()) fail("no @attribute comes before @data");
+    set_width(std::ssize(names));
+    if (first_row.starts_with('{')) storage = Storage::sparse;
+    syntax = {is_dense() && find_unquoted(first_row, ',') == npos ? ' ' : ',', true};
+    format = is_dense() ? "ARFF or KEEL" : "sparse ARFF";
+    start_at(length);
   }
 
  private:
+  void declare(std::string_view line) {
+    const std::string keyword = fold(take_word(line));
+    if (keyword == "@attribute") {
+      add_attribute(line);
+    } else if (keyword == "@inputs" || keyword == "@input") {
+      for (TableColumn& column : columns) column.unused = true;
+      for (const Index column : listed(line)) columns[column].unused = false;
+    } else if (keyword == "@outputs" || keyword == "@output") {
+      label = listed(line).back();
+    } else if (keyword != "@relation" && keyword != "@data") {
+      fail(fmt::format("expected @attribute or @data, not {}", excerpt(keyword)));
+    }
+  }
+
   void add_attribute(std::string_view line) {
-    if (std::ssize(table_.names) == kMaxColumns) {
+    if (std::ssize(names) == kMaxColumns) {
       fail(fmt::format("there are more attributes than the limit of {}", kMaxColumns));
     }
-    table_.names.push_back(take_name(line));
-    TableColumn& column = table_.columns.emplace_back();
+    names.push_back(take_name(line));
+    TableColumn& column = columns.emplace_back();
     if (line.starts_with('{')) {
       const std::size_t close = find_unquoted(line, '}');
       if (close == npos) fail("the list of values does not end with }");
       column.values = split_list(line.substr(1, close - 1));
       for (const std::string& value : column.values) {
-        if (value != "?") table_.missing.except(value);
+        if (!is_among(value, {"", "?"}) && std::ranges::count(options.missing, value) == 0)
+          missing.except(value);
       }
       // As a number, a flag is its own one-hot code, and sparse rows stay sparse.
       column.number = column.values == std::vector<std::string>{"0", "1"};
@@ -104,55 +122,30 @@ class DeclarationParser {
   }
 
   std::vector<Index> listed(std::string_view line) const {
-    std::vector<Index> columns;
-    const CategoryCodes codes(table_.names);
+    std::vector<Index> found;
+    const CategoryCodes codes(names);
     for (const std::string& name : split_list(line.substr(0, find_unquoted(line, '%')))) {
-      columns.push_back(codes.find(name));
-      if (columns.back() < 0) fail(fmt::format("no attribute is named {}", excerpt(name)));
+      found.push_back(codes.find(name));
+      if (found.back() < 0) fail(fmt::format("no attribute is named {}", excerpt(name)));
     }
-    return columns;
+    return found;
   }
 
   [[noreturn]] void fail(std::string_view problem) const {
-    throw DataError(fmt::format("{}: {}", table_.place(count_lines(before_)), problem));
+    throw DataError(fmt::format("{}: {}", place(count_lines(before_)), problem));
   }
 
-  LineTable& table_;
   std::string_view before_;  // Up to the end of the current line.
 };
 
 }  // namespace
 
-bool is_arff(std::string_view head) {
-  const bool commented = head.starts_with('%');
+std::unique_ptr<Table> open_arff(const Source& source, const TextFile& text) {
+  std::string_view head = text.head();
   std::string_view line = take_statement(head);
-  if (line.empty()) return commented;
-  const std::string keyword = fold(take_word(line));
-  return keyword == "@relation" || keyword == "@attribute";
-}
-
-std::unique_ptr<Table> open_arff(TextFile text, const ReadOptions& options) {
-  auto table = std::make_unique<LineTable>(std::move(text), options.missing);
-  std::size_t length = npos;
-  std::string_view first_row;
-  do {
-    length = declarations_length(table->text.head());
-    std::string_view rows = length == npos ? "" : table->text.head().substr(length);
-    first_row = take_statement(rows);
-  } while (first_row.empty() && table->text.head().size() < kMaxLineBytes &&
-           table->text.extend_head());
-  if (length == npos) {
-    throw DataError(fmt::format("{} looks like ARFF, but has no @data line in its first {}",
-                                table->file, format_bytes(kMaxLineBytes)));
-  }
-  DeclarationParser(*table).parse(table->text.head().substr(0, length));
-  table->set_width(std::ssize(table->names));
-  const bool sparse = first_row.starts_with('{');
-  if (sparse) table->storage = Table::Storage::sparse;
-  table->syntax = {find_unquoted(first_row, ',') == npos && !sparse ? ' ' : ',', true};
-  table->format = sparse ? "sparse ARFF" : "ARFF or KEEL";
-  table->start_at(length);
-  return table;
+  const bool is_arff = line.empty() ? text.head().starts_with('%')
+                                    : is_among(fold(take_word(line)), {"@relation", "@attribute"});
+  return is_arff ? std::make_unique<ArffTable>(source, text) : nullptr;
 }
 
 }  // namespace twinplane

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <set>
 
-#include "read/formats/formats.hpp"
 #include "read/formats/sample.hpp"
 #include "read/formats/text_rows.hpp"
 
@@ -44,99 +43,102 @@ bool recurs(const TextCells& row, Index column, Sample below) {
   });
 }
 
-class LayoutFinder {
+class DelimitedTable final : public LineTable {
  public:
-  LayoutFinder(LineTable& table, const ReadOptions& options, const Schema* known)
-      : table_(table), options_(options), known_(known) {}
-
-  void find() {
+  DelimitedTable(const Source& source, const TextFile& lines)
+      : LineTable(source, lines), known_(source.trained) {
     constexpr Index kSampleRows = 1000;
-    rows_ = sample_rows(table_.text.head(), table_.syntax.delimiter, kSampleRows);
+    if (!is_among(options.decimal, {"", ".", ","}))
+      throw OptionError(
+          message("{} must be . or , not {}", option("decimal"), excerpt(options.decimal)));
+    syntax.delimiter = choose_delimiter(options.delimiter, text.head());
+    rows_ = sample_rows(text.head(), syntax.delimiter, kSampleRows);
     if (rows_.empty()) {
-      const bool blank = table_.text.head().find('"') == std::string_view::npos;
-      throw DataError(fmt::format("{} {}", table_.file,
+      const bool blank = text.head().find('"') == std::string_view::npos;
+      throw DataError(fmt::format("{} {}", file,
                                   blank ? "is empty" : "starts with a quote that is never closed"));
     }
-    table_.width = usual_width(rows_);
-    if (table_.width > kMaxColumns) {
+    width = usual_width(rows_);
+    if (width > kMaxColumns) {
       throw DataError(
-          fmt::format("{} has more columns than the limit of {}; LIBSVM files may have {}",
-                      table_.file, kMaxColumns, kMaxSparseColumns));
+          fmt::format("{} has more columns than the limit of {}; LIBSVM files may have {}", file,
+                      kMaxColumns, kMaxSparseColumns));
     }
-    table_.set_width(table_.width);
+    set_width(width);
     set_comments_aside();
     const Index first = first_full_row();
     set_styles(from(first));
     const Index data = find_header(first);
     // A name such as 50% says nothing of its column's numbers.
     if (data > first) set_styles(from(data));
-    table_.filled_width = std::max<Index>(1, named_width());
+    filled_width = std::max<Index>(1, named_width());
     for (const TextCells& row : from(data)) {
-      if (row.count() == table_.width)
-        table_.filled_width = std::max(table_.filled_width, row.extent());
+      if (row.count() == width) filled_width = std::max(filled_width, row.extent());
     }
-    const std::string_view head = table_.text.head();
-    table_.start_at(data == 0 ? comments_end_ : rows_[data - 1].text.end() - head.begin());
+    start_at(data == 0 ? comments_end_ : end_of(rows_[data - 1]));
+    format = fmt::format("{}-separated text with {} header", describe_delimiter(syntax.delimiter),
+                         names.empty() ? "no" : "a");
+    rows_.clear();
   }
 
  private:
   Sample from(Index row) const { return Sample(rows_).subspan(row); }
-  Index named_width() const { return TextCells{{}, table_.names}.extent(); }
+  Index named_width() const { return TextCells{{}, names}.extent(); }
+  std::size_t end_of(const TextCells& row) const { return row.text.end() - text.head().begin(); }
   Index line_of(const TextCells& row) const {
-    return 1 + count_lines({table_.text.head().begin(), row.text.begin()});
+    return 1 + count_lines({text.head().begin(), row.text.begin()});
   }
 
   void set_styles(Sample rows) {
-    const char delimiter = table_.syntax.delimiter;
+    const char delimiter = syntax.delimiter;
     // Spreadsheets write semicolons where the comma is the decimal mark.
-    if (delimiter == ';') table_.usual_mark = Mark::either;
-    if (delimiter == ',' && table_.width > 1) table_.usual_mark = Mark::point;
-    std::vector<StyleEvidence> evidence(table_.width);
-    StyleEvidence file;
+    if (delimiter == ';') usual_mark = Mark::either;
+    if (delimiter == ',' && width > 1) usual_mark = Mark::point;
+    std::vector<StyleEvidence> evidence(width);
+    StyleEvidence whole;
     const MissingValues blanks;
-    for (Index at = 0; at < table_.width; ++at) {
+    for (Index at = 0; at < width; ++at) {
       for (const TextCells& row : rows) {
         if (!blanks.contains(row[at])) evidence[at].add(row[at]);
       }
-      file.add_marks(evidence[at]);
+      whole.add_marks(evidence[at]);
     }
-    const Mark usual = file.mark(delimiter == ';' ? Mark::either : Mark::unknown);
+    const Mark usual = whole.mark(delimiter == ';' ? Mark::either : Mark::unknown);
     const bool suggests_commas = std::ranges::any_of(evidence, [&](const StyleEvidence& column) {
       return column.mark(usual) == Mark::comma || column.mark(usual) == Mark::either;
     });
-    for (Index at = 0; at < table_.width; ++at) {
-      const Mark mark = options_.decimal.empty()  ? evidence[at].mark(usual)
-                        : options_.decimal == "," ? Mark::comma
-                                                  : Mark::point;
-      table_.columns[at].style = {mark, evidence[at].unit()};
-      table_.columns[at].clarity = mark == Mark::point || mark == Mark::comma ? Clarity::shown
-                                   : suggests_commas                          ? Clarity::doubtful
-                                                                              : Clarity::assumed;
+    for (Index at = 0; at < width; ++at) {
+      const Mark mark = options.decimal.empty()  ? evidence[at].mark(usual)
+                        : options.decimal == "," ? Mark::comma
+                                                 : Mark::point;
+      columns[at].style = {mark, evidence[at].unit()};
+      columns[at].clarity = mark == Mark::point || mark == Mark::comma ? Clarity::shown
+                            : suggests_commas                          ? Clarity::doubtful
+                                                                       : Clarity::assumed;
     }
   }
 
   void set_comments_aside() {
-    for (Index at = 0; at < table_.width; ++at) {
+    for (Index at = 0; at < width; ++at) {
       Index numbers = 0;
       Index words = 0;
       for (const TextCells& row : rows_) {
-        if (!may_start_comment(row.text) && row.count() == table_.width &&
-            !table_.missing.contains(row[at]))
+        if (!may_start_comment(row.text) && row.count() == width && !missing.contains(row[at]))
           ++(parse_number(row[at]) || unit_of(row[at]) ? numbers : words);
       }
-      table_.holds_numbers.push_back(numbers >= std::max<Index>(1, words));
+      holds_numbers.push_back(numbers >= std::max<Index>(1, words));
     }
-    const auto comment = [&](const TextCells& row) { return table_.is_comment(row.text); };
+    const auto comment = [&](const TextCells& row) { return is_comment(row.text); };
     // Above a table of words, only a number tells a row from a comment.
     const auto first = std::ranges::find_if_not(rows_, [&](const TextCells& row) {
       return comment(row) || (row.text.starts_with("# ") && !has_number(row));
     });
-    if (first == rows_.end()) throw DataError(fmt::format("{} has only comments", table_.file));
+    if (first == rows_.end()) throw DataError(fmt::format("{} has only comments", file));
     if (first != rows_.begin()) {
       // NumPy writes the header as a comment.
-      const auto names = sample_rows(first[-1].text.substr(1), table_.syntax.delimiter, 1);
-      if (!names.empty() && names[0].count() == table_.width) commented_names_ = names[0].cells;
-      comments_end_ = first[-1].text.end() - table_.text.head().begin();
+      const auto last = sample_rows(first[-1].text.substr(1), syntax.delimiter, 1);
+      if (!last.empty() && last[0].count() == width) commented_names_ = last[0].cells;
+      comments_end_ = end_of(first[-1]);
     }
     rows_.erase(rows_.begin(), first);
     std::erase_if(rows_, comment);
@@ -159,9 +161,9 @@ class LayoutFinder {
   }
 
   bool is_header(const TextCells& row, Sample below) const {
-    if (options_.header) return *options_.header;
+    if (options.header) return *options.header;
     const auto verdict = known_ != nullptr ? names_columns_of(row, *known_) : std::nullopt;
-    return verdict ? *verdict : looks_like_header(row, below, table_);
+    return verdict ? *verdict : looks_like_header(row, below, *this);
   }
 
   // Sets the names, and returns the first row of data.
@@ -172,24 +174,23 @@ class LayoutFinder {
       if (omits_first_name(first)) rows_[first].cells.insert(rows_[first].cells.begin(), "");
     }
     if (first > 0) {
-      table_.notes.emplace_back(fmt::format("skipped {} above the table, starting with {}",
-                                            counted(first, "line"), excerpt(trim(rows_[0].text))));
+      notes.emplace_back(fmt::format("skipped {} above the table, starting with {}",
+                                     counted(first, "line"), excerpt(trim(rows_[0].text))));
     }
     if (!is_header(rows_[first], from(first + 1))) {
-      if (options_.header.value_or(true)) table_.names = commented_names_;
+      if (options.header.value_or(true)) names = commented_names_;
       return first;
     }
-    table_.names = rows_[first].cells;
-    if (!options_.header && has_number(rows_[first])) {
-      table_.notes.push_back(message("line {} is read as a header; {} reads it as data",
-                                     line_of(rows_[first]), option("header", "false")));
+    names = rows_[first].cells;
+    if (!options.header && has_number(rows_[first])) {
+      notes.push_back(message("line {} is read as a header; {} reads it as data",
+                              line_of(rows_[first]), option("header", "false")));
     }
     constexpr Index kMostHeaderRows = 4;
     Index data = first + 1 + read_orange_types(from(first + 1));
     while (data < first + kMostHeaderRows && merge_header_row(data, data > first + 1)) ++data;
     for (const TextCells& row : from(first).first(data - first)) {
-      if (count_lines(row.text) == 1 && !has_number(row))
-        table_.header_lines.emplace_back(row.text);
+      if (count_lines(row.text) == 1 && !has_number(row)) header_lines.emplace_back(row.text);
     }
     require_names_for_columns(rows_[first], from(data));
     return data;
@@ -198,17 +199,16 @@ class LayoutFinder {
   // A header that is a name short has none for a first column of row names, as R writes it, or for
   // the only column of words.
   bool omits_first_name(Index header) const {
-    if (rows_[header].count() != table_.width - 1 || has_number(rows_[header])) return false;
+    if (rows_[header].count() != width - 1 || has_number(rows_[header])) return false;
     // Between commas, the cell too many may rather be the decimals of a number.
     const auto has_point = [](const TableColumn& column) {
       return column.style.mark == Mark::point;
     };
-    if (table_.syntax.delimiter == ',' && !rows_[header + 1].text.starts_with('"') &&
-        std::ranges::none_of(table_.columns, has_point)) {
+    if (syntax.delimiter == ',' && !rows_[header + 1].text.starts_with('"') &&
+        std::ranges::none_of(columns, has_point)) {
       return false;
     }
-    if (!table_.holds_numbers[0] && std::ranges::count(table_.holds_numbers, false) == 1)
-      return true;
+    if (!holds_numbers[0] && std::ranges::count(holds_numbers, false) == 1) return true;
     std::set<std::string_view> row_names;
     return std::ranges::all_of(
         from(header + 1), [&](const TextCells& row) { return row_names.insert(row[0]).second; });
@@ -217,10 +217,10 @@ class LayoutFinder {
   // Orange writes two rows below the names: each column's type or values, and its role, if any.
   // Returns how many of `rows` they are, as the second may be empty.
   Index read_orange_types(Sample rows) {
-    if (rows.size() < 2 || rows[0].count() != table_.width) return 0;
+    if (rows.size() < 2 || rows[0].count() != width) return 0;
     std::vector<std::string> roles;
-    bool has_roles = rows[1].filled() < table_.width;
-    for (Index at = 0; at < table_.width; ++at) {
+    bool has_roles = rows[1].filled() < width;
+    for (Index at = 0; at < width; ++at) {
       const std::string role = lower_case(rows[1][at]);
       roles.push_back(role.find('=') < role.find(' ') ? "" : role.substr(0, role.find(' ')));
       has_roles = has_roles && is_among(roles[at], {"", "c", "class", "m", "meta", "i", "ignore",
@@ -230,31 +230,30 @@ class LayoutFinder {
     const auto is_number = [&](Index at) {
       return is_among(lower_case(rows[0][at]), {"c", "continuous", "numeric"});
     };
-    for (Index at = 0; at < table_.width && !names_class; ++at) {
+    for (Index at = 0; at < width && !names_class; ++at) {
       const bool is_text = is_among(lower_case(rows[0][at]), {"d", "discrete", "categorical", "s",
                                                               "string", "text", "t", "time"});
       // Rows of data may hold such letters too.
       if (!(is_number(at) || is_text) || recurs(rows[0], at, rows.subspan(has_roles ? 2 : 1)))
         return 0;
     }
-    for (Index at = 0; at < table_.width; ++at) {
-      TableColumn& column = table_.columns[at];
+    for (Index at = 0; at < width; ++at) {
+      TableColumn& column = columns[at];
       column.number = is_number(at);
       column.text = !column.number && !rows[0][at].empty();
       const char role = has_roles ? roles[at][0] : '\0';
-      if (role == 'c' && table_.label >= 0) table_.columns[table_.label].unused = true;
-      if (role == 'c') table_.label = at;
-      if (role == 'w') table_.weight = at;
+      if (role == 'c' && label >= 0) columns[label].unused = true;
+      if (role == 'c') label = at;
+      if (role == 'w') weight = at;
       column.unused = role == 'm' || role == 'i';
     }
-    table_.notes.emplace_back(fmt::format("line {} is read as Orange's types{}", line_of(rows[0]),
-                                          has_roles ? ", and the next as roles" : ""));
+    notes.emplace_back(fmt::format("line {} is read as Orange's types{}", line_of(rows[0]),
+                                   has_roles ? ", and the next as roles" : ""));
     return has_roles ? 2 : 1;
   }
 
   bool is_title(const TextCells& row) const {
-    if (row.extent() == table_.width || (2 * row.count() >= table_.width && row.filled() > 1))
-      return false;
+    if (row.extent() == width || (2 * row.count() >= width && row.filled() > 1)) return false;
     return !read_number(row[0], {Mark::point}) && (row.filled() == 1 || !has_number(row));
   }
 
@@ -265,10 +264,10 @@ class LayoutFinder {
     const TextCells& row = rows_[at];
     const Sample below = from(at + 1);
     Index over_numbers = 0;
-    for (Index column = 0; column < std::min(row.count(), table_.width); ++column) {
+    for (Index column = 0; column < std::min(row.count(), width); ++column) {
       const std::string& cell = row.cells[column];
-      const NumberStyle& style = table_.columns[column].style;
-      if (table_.missing.contains(cell)) continue;
+      const NumberStyle& style = columns[column].style;
+      if (missing.contains(cell)) continue;
       if (read_number(cell, style) || parse_number(cell) || recurs(row, column, below))
         return false;
       const auto has_one = [&](const TextCells& next) {
@@ -277,43 +276,38 @@ class LayoutFinder {
       if (std::ranges::any_of(below.first(std::min<std::size_t>(3, below.size())), has_one))
         ++over_numbers;
     }
-    const bool has_numbers = std::ranges::count(table_.holds_numbers, true) > 0;
+    const bool has_numbers = std::ranges::count(holds_numbers, true) > 0;
     if (2 * over_numbers <= row.filled() && !(is_third && has_numbers)) return false;
     if (distinct_cells(row) > distinct_cells(rows_[at - 1])) {
-      table_.names.resize(std::max(table_.names.size(), row.cells.size()));
+      names.resize(std::max(names.size(), row.cells.size()));
       for (Index column = 0; column < row.count(); ++column) {
-        if (!row.cells[column].empty()) table_.names[column] = row.cells[column];
+        if (!row.cells[column].empty()) names[column] = row.cells[column];
       }
     }
-    table_.notes.emplace_back(fmt::format("line {} is read as part of the header: {}", line_of(row),
-                                          excerpt(trim(row.text))));
+    notes.emplace_back(fmt::format("line {} is read as part of the header: {}", line_of(row),
+                                   excerpt(trim(row.text))));
     return true;
   }
 
   void require_names_for_columns(const TextCells& header, Sample data) {
-    const auto is_longer = [&](const TextCells& row) {
-      return row.extent() > std::ssize(table_.names);
-    };
-    const auto refuse = [&](Index names, std::string_view advice) {
+    const auto is_longer = [&](const TextCells& row) { return row.extent() > std::ssize(names); };
+    const auto refuse = [&](Index count, std::string_view advice) {
       throw DataError(fmt::format("{}: the header has {}, but most rows have {}; {}",
-                                  table_.place(line_of(header)), counted(names, "name"),
-                                  counted(table_.width, "cell"), advice));
+                                  place(line_of(header)), counted(count, "name"),
+                                  counted(width, "cell"), advice));
     };
     if (2 * std::ranges::count_if(data, is_longer) > std::ssize(data)) {
-      refuse(std::ssize(table_.names),
+      refuse(std::ssize(names),
              "name each column, and put quotes around cells that hold the delimiter, such as "
              "decimal commas");
     }
-    if (named_width() > table_.width) {
-      refuse(named_width(), table_.syntax.delimiter == ' '
-                                ? "put quotes around names that hold spaces"
-                                : "give each row a cell for each name");
+    if (named_width() > width) {
+      refuse(named_width(), syntax.delimiter == ' ' ? "put quotes around names that hold spaces"
+                                                    : "give each row a cell for each name");
     }
-    table_.names.resize(table_.width);
+    names.resize(width);
   }
 
-  LineTable& table_;
-  const ReadOptions& options_;
   const Schema* known_;
   std::vector<TextCells> rows_;
   std::vector<std::string> commented_names_;
@@ -322,19 +316,8 @@ class LayoutFinder {
 
 }  // namespace
 
-std::unique_ptr<Table> open_delimited(TextFile text, const ReadOptions& options,
-                                      const Schema* trained) {
-  if (!options.decimal.empty() && options.decimal != "." && options.decimal != ",") {
-    throw OptionError(
-        message("{} must be . or , not {}", option("decimal"), excerpt(options.decimal)));
-  }
-  auto table = std::make_unique<LineTable>(std::move(text), options.missing);
-  table->syntax.delimiter = choose_delimiter(options.delimiter, table->text.head());
-  LayoutFinder(*table, options, trained).find();
-  table->format =
-      fmt::format("{}-separated text with {} header", describe_delimiter(table->syntax.delimiter),
-                  table->names.empty() ? "no" : "a");
-  return table;
+std::unique_ptr<Table> open_delimited(const Source& source, const TextFile& text) {
+  return std::make_unique<DelimitedTable>(source, text);
 }
 
 }  // namespace twinplane

@@ -52,10 +52,10 @@ std::unique_ptr<Table> open_any(const Source& source) {
   if (start.starts_with("PK\3\4")) return formats_module(input.name()).workbook(source);
   refuse_other_formats(input.name(), start);
 
-  TextFile text(input, options.encoding);
-  if (is_arff(text.head())) return open_arff(std::move(text), options);
-  if (options.delimiter.empty() && is_libsvm(text.head())) return open_libsvm(std::move(text));
-  return open_delimited(std::move(text), options, trained);
+  const TextFile text(input, options.encoding);
+  if (auto table = open_arff(source, text)) return table;
+  if (auto table = open_libsvm(source, text)) return table;
+  return open_delimited(source, text);
 }
 
 }  // namespace

@@ -2,11 +2,9 @@
 
 #include <memory>
 
-#include "platform/input_file.hpp"
 #include "read/table/table.hpp"
 #include "read/text/text_file.hpp"
 #include "twinplane/data_file.hpp"
-#include "twinplane/files.hpp"
 
 namespace twinplane {
 
@@ -21,17 +19,13 @@ struct Source {
 /// Tells the format by the content.
 std::unique_ptr<Table> open_table(const Source& source);
 
-std::unique_ptr<Table> open_delimited(TextFile text, const ReadOptions& options,
-                                      const Schema* trained);
+std::unique_ptr<Table> open_frame(Context& context, std::span<const FrameColumn> frame,
+                                  const ReadOptions& options);
 
-/// Also KEEL's form of it.
-bool is_arff(std::string_view head);
-std::unique_ptr<Table> open_arff(TextFile text, const ReadOptions& options);
-
-std::unique_ptr<Table> open_frame(std::span<const FrameColumn> frame, const ReadOptions& options);
-
-bool is_libsvm(std::string_view head);
-std::unique_ptr<Table> open_libsvm(TextFile text);
+std::unique_ptr<Table> open_delimited(const Source& source, const TextFile& text);
+/// This and the next are null if the text is in another format. ARFF includes KEEL's form of it.
+std::unique_ptr<Table> open_arff(const Source& source, const TextFile& text);
+std::unique_ptr<Table> open_libsvm(const Source& source, const TextFile& text);
 
 /// The libraries for Excel and MATLAB files take longer to load than most commands take to run, so
 /// these two live in a module beside the library that is loaded on first use.

@@ -12,8 +12,8 @@ const auto& cell_of(const FrameColumn& column, Index row) {
 
 class FrameTable final : public HeldTable {
  public:
-  FrameTable(std::span<const FrameColumn> frame, const ReadOptions& options)
-      : HeldTable("X", options.missing), frame_(frame) {
+  FrameTable(Context& call, std::span<const FrameColumn> frame, const ReadOptions& given)
+      : HeldTable(call, "X", given), frame_(frame) {
     using enum FrameColumn::Kind;
     row_word = "row";
     is_frame = true;
@@ -64,14 +64,15 @@ class FrameTable final : public HeldTable {
 
 }  // namespace
 
-std::unique_ptr<Table> open_frame(std::span<const FrameColumn> frame, const ReadOptions& options) {
+std::unique_ptr<Table> open_frame(Context& context, std::span<const FrameColumn> frame,
+                                  const ReadOptions& options) {
   const auto differs = [&](const FrameColumn& column) {
     return column.values.size() != frame.front().values.size();
   };
   if (frame.empty() || std::ranges::any_of(frame, differs)) {
     throw DataError("a frame needs columns, and all of one length");
   }
-  return std::make_unique<FrameTable>(frame, options);
+  return std::make_unique<FrameTable>(context, frame, options);
 }
 
 }  // namespace twinplane

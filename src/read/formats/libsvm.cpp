@@ -80,14 +80,15 @@ void parse_block(const TextBlock& block, ChunkWriter writer) {
 
 class LibsvmTable final : public Table {
  public:
-  explicit LibsvmTable(TextFile text) : Table(text.name(), {}), text_(std::move(text)) {
+  LibsvmTable(const Source& source, TextFile text)
+      : Table(source.context, text.name(), source.options), text_(std::move(text)) {
     format = "LIBSVM";
     number_entries();
     estimated_rows = count_lines(text_.head()) * text_.heads();
     estimated_entries = std::ranges::count(text_.head(), ':') * text_.heads();
   }
 
-  void scan(Context& context, std::string_view stage, const Selection& selection,
+  void scan(std::string_view stage, const Selection& selection,
             const ChunkVisitor& visit) override {
     const ChunkPlan plan(*this, selection);
     const auto parse = [&](const TextBlock& block, Chunk& chunk) {
@@ -99,8 +100,6 @@ class LibsvmTable final : public Table {
  private:
   TextFile text_;
 };
-
-}  // namespace
 
 bool is_libsvm(std::string_view head) {
   constexpr Index kLines = 50;
@@ -128,8 +127,11 @@ bool is_libsvm(std::string_view head) {
   return alike > 0 && alike >= unlike;
 }
 
-std::unique_ptr<Table> open_libsvm(TextFile text) {
-  return std::make_unique<LibsvmTable>(std::move(text));
+}  // namespace
+
+std::unique_ptr<Table> open_libsvm(const Source& source, const TextFile& text) {
+  if (!source.options.delimiter.empty() || !is_libsvm(text.head())) return nullptr;
+  return std::make_unique<LibsvmTable>(source, text);
 }
 
 }  // namespace twinplane

@@ -111,7 +111,7 @@ class RowParser {
         last_row_(block.is_last && !table.syntax.arff ? table.last_row(block.text, plan)
                                                       : cursor_.end()),
         line_(block.first_line),
-        regular_{table.syntax, table.width, plan.decimal} {}
+        regular_{table.syntax, table.width, plan.decimal, block.text.data()} {}
 
   void parse() {
     constexpr Index kLongestPause = 64;
@@ -121,9 +121,8 @@ class RowParser {
     chunk_.cells.reserve(likely_rows * slots() + RegularRows::kSpare);
     // Where regular rows are scarce, fewer are looked for, and less often.
     for (Index wanted = plan_.rows, pause = 1; !cursor_.done();) {
-      const bool has_reach = cursor_.rest().data() - block_.text.data() >= RegularRows::kReach;
-      const Index taken = table_.is_dense() && has_reach ? take_regular_rows(wanted) : 0;
-      pause = taken > 0 || !has_reach ? 1 : std::min(2 * pause, kLongestPause);
+      const Index taken = table_.is_dense() ? take_regular_rows(wanted) : 0;
+      pause = taken > 0 ? 1 : std::min(2 * pause, kLongestPause);
       for (Index row = 0; taken < wanted && row < pause && !cursor_.done(); ++row) take_any_row();
       wanted = std::clamp<Index>(2 * taken, 1, plan_.rows);
     }
@@ -319,7 +318,7 @@ void LineTable::start_at(std::size_t offset) {
   if (!is_dense()) estimated_entries = estimated_rows + parts * std::ranges::count(rows, ',');
 }
 
-void LineTable::scan(Context& context, std::string_view stage, const Selection& selection,
+void LineTable::scan(std::string_view stage, const Selection& selection,
                      const ChunkVisitor& visit) {
   constexpr Index kCellsPerBlock = Index{1} << 17U;
   RowExtent extent{.offset = rows_offset_};

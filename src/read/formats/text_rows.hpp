@@ -3,20 +3,18 @@
 #include <string>
 #include <vector>
 
-#include "read/table/table.hpp"
+#include "read/formats/formats.hpp"
 #include "read/text/cells.hpp"
-#include "read/text/text_file.hpp"
 
 namespace twinplane {
 
 /// The rows of a delimited, ARFF or KEEL file.
-class LineTable final : public Table {
+class LineTable : public Table {
  public:
-  LineTable(TextFile source, std::span<const std::string> missing_values)
-      : Table(source.name(), missing_values), text(std::move(source)) {}
+  LineTable(const Source& source, TextFile lines)
+      : Table(source.context, lines.name(), source.options), text(std::move(lines)) {}
 
-  void scan(Context& context, std::string_view stage, const Selection& selection,
-            const ChunkVisitor& visit) override;
+  void scan(std::string_view stage, const Selection& selection, const ChunkVisitor& visit) override;
 
   /// Says that the rows start at this place in the head.
   void start_at(std::size_t offset);

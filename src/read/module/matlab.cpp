@@ -139,21 +139,22 @@ class VariableChoice {
 class MatTable final : public HeldTable {
  public:
   MatTable(const Source& source, MatFile& mat, const VariableChoice& choice)
-      : HeldTable(source.input.name(), source.options.missing), transposed_(choice.transposed) {
+      : HeldTable(source.context, source.input.name(), source.options),
+        transposed_(choice.transposed) {
     std::vector<std::string> variables;
     for (const MatEntry* entry : choice.x) {
       variables.push_back(entry->name);
       Part& part = parts_.emplace_back(Part{static_cast<Index>(estimated_rows), mat.read(*entry)});
       estimated_rows += transposed_ ? entry->cols : entry->rows;
       if (entry->kind == MatEntry::Kind::sparse)
-        part.rows = rows_of(source.context, *std::exchange(part.dense, {}));
+        part.rows = rows_of(*std::exchange(part.dense, {}));
     }
     if (choice.y != nullptr) labels_ = mat.read_labels(*choice.y);
     row_word = "sample";
     format = fmt::format("MATLAB, with samples in the {} of {}{}", transposed_ ? "columns" : "rows",
                          join_words(variables, "and"),
                          choice.y != nullptr ? " and labels in " + choice.y->name : "");
-    if (transposed_ && !source.options.transpose)
+    if (transposed_ && !options.transpose)
       notes.emplace_back("samples are read from columns, as there is a label for each");
     const Index features = transposed_ ? choice.x[0]->rows : choice.x[0]->cols;
     if (parts_[0].dense) {
@@ -207,7 +208,7 @@ class MatTable final : public HeldTable {
     });
   }
 
-  SparseMatrix rows_of(Context& context, const matvar_t& matrix) {
+  SparseMatrix rows_of(const matvar_t& matrix) {
     const auto& sparse = *static_cast<const mat_sparse_t*>(matrix.data);
     estimated_entries += sparse.ndata;
     context.require_memory(24 * estimated_rows + 12 * estimated_entries,

@@ -179,7 +179,7 @@ std::unique_ptr<Table> open_workbook(const Source& source) {
   ReadOptions as_csv = options;
   as_csv.delimiter = ",";
 
-  auto table = open_delimited(TextFile(csv, {}), as_csv, trained);
+  auto table = open_delimited({context, csv, as_csv, trained}, TextFile(csv, {}));
   for (const Index at : decimal_points) {
     if (at >= table->width) break;
     TableColumn& column = table->columns[at];

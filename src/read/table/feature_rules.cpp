@@ -130,7 +130,7 @@ class Candidate {
   bool drop_if_id(bool is_only, std::vector<std::string>& not_ids) const {
     if (column_.verbatim) return false;
     const std::string_view sign = is_text() ? text_id_sign() : number_id_sign();
-    if (sign.empty() && column_.wanted && !column_.unused && survey_.options.task != Task::novelty)
+    if (sign.empty() && column_.wanted && !column_.unused && table_.options.task != Task::novelty)
       not_ids.push_back(describe());
     if (sign.empty() || column_.wanted || (is_only && !profile_.overflowed)) return false;
     if (is_only) throw DataError(fmt::format("{} has only ids besides the labels", table_.file));
@@ -221,10 +221,8 @@ class Candidate {
     if (!survey_.found->cells.empty()) {
       std::ranges::for_each(survey_.found->column(slot_), add);
     } else {
-      table_.scan(survey_.context, "looking for ids", {{{at_}}}, [&](std::span<Chunk> chunks) {
-        for (const Chunk& chunk : chunks) std::ranges::for_each(chunk.cells, add);
-        return true;
-      });
+      table_.for_each_chunk("looking for ids", {{{at_}}},
+                            [&](const Chunk& chunk) { std::ranges::for_each(chunk.cells, add); });
     }
     std::ranges::sort(hashes);
     const auto distinct = std::unique(hashes.begin(), hashes.end()) - hashes.begin();
@@ -334,8 +332,8 @@ void settle_columns(Survey& survey, Recipe& recipe) {
 
 void settle_entries(const Survey& survey, Recipe& recipe) {
   const bool uses_zero = survey.found->uses_zero;
-  recipe.first_index = survey.options.first_index.value_or(uses_zero ? 0 : 1);
-  if (uses_zero && recipe.first_index == 1 && !survey.options.precomputed) {
+  recipe.first_index = survey.table.options.first_index.value_or(uses_zero ? 0 : 1);
+  if (uses_zero && recipe.first_index == 1 && !survey.table.options.precomputed) {
     throw DataError(message("{} uses the index 0, so it cannot count from 1; leave out {}",
                             survey.table.file, option("first_index")));
   }
@@ -351,24 +349,20 @@ void settle_kernel(const Survey& survey, Recipe& recipe) {
   recipe.schema = {.source_columns = width, .first_index = 0};
   recipe.features = survey.found->rows;
   std::set<double> seen;
-  survey.table.scan(survey.context, "reading", {}, [&](std::span<Chunk> chunks) {
-    for (const Chunk& chunk : chunks) {
-      for (Index row = 0; row < chunk.rows; ++row) {
-        const Index at = chunk.entries.row_starts[row];
-        const bool has_it =
-            at < chunk.entries.row_starts[row + 1] && chunk.entries.columns[at] == 0;
-        const double own = has_it ? chunk.entries.values[at] : 0;
-        if (own < 1 || own >= width || own != std::floor(own) || !seen.insert(own).second) {
-          throw DataError(fmt::format(
-              "{}: a row of a precomputed kernel must start with 0:i, where i is its own column, "
-              "from 1 to {}, and no other row's",
-              survey.table.place(chunk.lines[row]), width - 1));
-        }
-        recipe.columns.push_back(static_cast<Index>(own));
-        recipe.schema.columns.push_back({.position = recipe.columns.back()});
+  survey.table.for_each_chunk("reading", {}, [&](const Chunk& chunk) {
+    for (Index row = 0; row < chunk.rows; ++row) {
+      const Index at = chunk.entries.row_starts[row];
+      const bool has_it = at < chunk.entries.row_starts[row + 1] && chunk.entries.columns[at] == 0;
+      const double own = has_it ? chunk.entries.values[at] : 0;
+      if (own < 1 || own >= width || own != std::floor(own) || !seen.insert(own).second) {
+        throw DataError(fmt::format(
+            "{}: a row of a precomputed kernel must start with 0:i, where i is its own column, "
+            "from 1 to {}, and no other row's",
+            survey.table.place(chunk.lines[row]), width - 1));
       }
+      recipe.columns.push_back(static_cast<Index>(own));
+      recipe.schema.columns.push_back({.position = recipe.columns.back()});
     }
-    return true;
   });
 }
 
@@ -391,14 +385,14 @@ Recipe settle_features(Survey& survey) {
     settle_columns(survey, recipe);
   } else if (table.stated_features >= 0) {
     recipe.features = table.stated_features;
-  } else if (survey.options.precomputed && found.uses_zero && found.entries.width > found.rows) {
+  } else if (table.options.precomputed && found.uses_zero && found.entries.width > found.rows) {
     settle_kernel(survey, recipe);
   } else {
     settle_entries(survey, recipe);
   }
   if (survey.label >= 0 && table.columns[survey.label].verbatim)
     recipe.schema.label.categories = survey.classes.labels.classes;
-  recipe.schema.missing_values = survey.options.missing;
+  recipe.schema.missing_values = table.options.missing;
   return recipe;
 }
 

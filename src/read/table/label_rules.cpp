@@ -68,7 +68,7 @@ void sample_columns(const Survey& survey, const auto& visit) {
     if (at < kEdge || at >= table.filled_width - kEdge || is_label_name(table.name_of(at)))
       selection.add_slot(at, true);
   }
-  table.scan(survey.context, "reading", selection, [&](std::span<Chunk> chunks) {
+  table.scan("reading", selection, [&](std::span<Chunk> chunks) {
     for (const auto [column, dictionary] : selection.slots)
       visit(column, ClassList(table, column, chunks[0].dictionaries[dictionary]), chunks[0].rows);
     return false;
@@ -82,7 +82,7 @@ void sample_columns(const Survey& survey, const auto& visit) {
                                    survey.label_is_chosen ? "this" : "the last column",
                                    table.describe(survey.label), reason);
   if (table.width == 1) throw DataError(question);
-  // Those named as labels are come first, then those with the fewest values.
+  // Columns with the name of a label come first, then those with the fewest values.
   std::set<std::tuple<bool, Index, Index>> ranked;
   sample_columns(survey, [&](Index column, const ClassList& classes, Index rows) {
     const bool named = is_label_name(table.name_of(column));
@@ -228,7 +228,7 @@ void choose_label(Survey& survey) {
   Index& label = survey.label;
   Index last = table.filled_width - 1;
   while (last > 0 && table.columns[last].set_aside) --last;
-  if (label < 0 && survey.options.task == Task::novelty) {
+  if (label < 0 && table.options.task == Task::novelty) {
     label = find_idle_label(survey, last);
     if (label < 0) return;
     survey.notes.push_back(message("{} is taken for a label, and so is no feature; {} makes it one",

@@ -59,14 +59,14 @@ std::optional<Placement> place_by_position(const Schema& schema, Index features,
   return placement;
 }
 
-Placement place_columns(Table& table, const ReadOptions& options, const Schema& schema,
-                        Index features) {
+Placement place_columns(Table& table, const Schema& schema, Index features) {
   if (table.is_frame) return {index_range(0, features)};
   // The option that named the label in training does not ask that this file have one.
-  const bool as_trained = options.label.empty() || options.label == "last" ||
-                          fold(options.label) == fold(schema.label.name) ||
-                          options.label == std::to_string(schema.label.position + 1);
-  const Index label = as_trained ? -1 : table.find(options.label, "label");
+  const std::string& given = table.options.label;
+  const bool as_trained =
+      is_among(given, {"", "last", std::to_string(schema.label.position + 1)}) ||
+      fold(given) == fold(schema.label.name);
+  const Index label = as_trained ? -1 : table.find(given, "label");
   // A MATLAB file names only its labels.
   const bool named =
       std::ssize(table.names) - std::ranges::count(table.names, "") > (table.label < 0 ? 0 : 1);
@@ -105,9 +105,8 @@ Placement place_columns(Table& table, const ReadOptions& options, const Schema& 
 
 // A sparse file does not say where it counts from, and a wrong guess would shift every feature. So
 // it is read until its indices rule out one of the two ways to number `features`.
-Index find_first_index(Context& context, Table& table, const ReadOptions& options,
-                       const Schema& schema, Index features) {
-  if (options.first_index) return *options.first_index;
+Index find_first_index(Table& table, const Schema& schema, Index features) {
+  if (table.options.first_index) return *table.options.first_index;
   bool uses_zero = false;
   Index width = 0;
   const auto fits = [&](Index first) {
@@ -117,7 +116,7 @@ Index find_first_index(Context& context, Table& table, const ReadOptions& option
   const bool is_known = is_numbered(schema);
   const Index trained = schema.first_index;
   const auto is_settled = [&] { return is_known ? !fits(1 - trained) : !fits(0) || !fits(1); };
-  table.scan(context, "reading", {}, [&](std::span<Chunk> chunks) {
+  table.scan("reading", {}, [&](std::span<Chunk> chunks) {
     for (const Chunk& chunk : chunks) {
       uses_zero = uses_zero || chunk.uses_zero;
       width = std::max(width, chunk.entries.width);
@@ -133,7 +132,8 @@ Index find_first_index(Context& context, Table& table, const ReadOptions& option
                 option("first_index", std::to_string(1 - trained))));
   }
   // A precomputed kernel has its rows' numbers at index 0.
-  if (is_settled() || width == 0) return uses_zero && (fits(0) || !options.precomputed) ? 0 : 1;
+  if (is_settled() || width == 0)
+    return uses_zero && (fits(0) || !table.options.precomputed) ? 0 : 1;
   throw DataError(
       message("{} uses neither the index 0 nor {}, so it does not show how it numbers the model's "
               "features; give {} if it counts from 0, as scikit-learn writes it, or {} if from 1, "
@@ -141,7 +141,7 @@ Index find_first_index(Context& context, Table& table, const ReadOptions& option
               table.file, features, option("first_index", "0"), option("first_index", "1")));
 }
 
-void match_entries(Context& context, Table& table, const ReadOptions& options, Recipe& recipe) {
+void match_entries(Table& table, Recipe& recipe) {
   const Schema& schema = recipe.schema;
   if (std::ranges::any_of(schema.columns, &Column::is_text)) {
     throw DataError(fmt::format(
@@ -153,11 +153,11 @@ void match_entries(Context& context, Table& table, const ReadOptions& options, R
                                 counted(table.stated_features, "feature"), recipe.features));
   }
   if (schema.columns.empty() || schema.first_index == 1) {
-    recipe.first_index = find_first_index(context, table, options, schema, recipe.features);
+    recipe.first_index = find_first_index(table, schema, recipe.features);
     return;
   }
   // The columns of a precomputed kernel have their indices as positions.
-  const Index first = find_first_index(context, table, options, schema, schema.source_columns - 1);
+  const Index first = find_first_index(table, schema, schema.source_columns - 1);
   for (const Column& column : schema.columns) {
     recipe.columns.push_back(std::max<Index>(column.position, 1) - 1 + first);
   }
@@ -192,9 +192,9 @@ void expect_style(Table& table, Index at, const NumberStyle& trained) {
 }
 
 // Returns the label's column, or -1.
-Index match_columns(Table& table, const ReadOptions& options, Recipe& recipe) {
+Index match_columns(Table& table, Recipe& recipe) {
   const Schema& schema = recipe.schema;
-  const Placement placement = place_columns(table, options, schema, recipe.features);
+  const Placement placement = place_columns(table, schema, recipe.features);
   recipe.columns = placement.features;
   const auto is_feature = [&](Index column) {
     return std::ranges::count(recipe.columns, column) > 0;
@@ -212,28 +212,24 @@ Index match_columns(Table& table, const ReadOptions& options, Recipe& recipe) {
       recipe.selection.add_slot(column, text);
     }
   }
-  const Index weight = options.weight.empty() ? table.weight : table.find(options.weight);
+  const std::string& given = table.options.weight;
+  const Index weight = given.empty() ? table.weight : table.find(given);
   if (weight >= 0 && weight != placement.label && !is_feature(weight)) {
     recipe.selection.weight = recipe.selection.add_slot(weight);
-  } else if (!options.weight.empty()) {
+  } else if (!given.empty()) {
     table.notes.emplace_back(fmt::format("{} has no column {} of weights, so its rows count alike",
-                                         table.file, excerpt(options.weight)));
+                                         table.file, excerpt(given)));
   }
   return placement.label;
 }
 
 }  // namespace
 
-Recipe match_features(Context& context, Table& table, const ReadOptions& options,
-                      const Schema& schema, Index features) {
+Recipe match_features(Table& table, const Schema& schema, Index features) {
   Recipe recipe{schema, features};
-  Index label = 0;
-  if (table.is_numbered()) {
-    match_entries(context, table, options, recipe);
-  } else {
-    label = match_columns(table, options, recipe);
-  }
-  if (label >= 0 && options.task == Task::regress) {
+  if (table.is_numbered()) match_entries(table, recipe);
+  const Index label = table.is_numbered() ? 0 : match_columns(table, recipe);
+  if (label >= 0 && table.options.task == Task::regress) {
     recipe.selection.target = recipe.selection.add_slot(label);
     expect_style(table, label, schema.label.style);
   } else {

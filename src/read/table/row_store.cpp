@@ -15,22 +15,21 @@ constexpr Index kRowsPerTask = 8192;
 // written, and saves a copy that would double the peak.
 void grow(const Context& context, Buffer<double>& array, Index size, double final_size,
           double bytes_each) {
-  const double room = 1.5 * std::max<double>(size, final_size);
   if (size <= static_cast<Index>(array.capacity())) return array.resize(size);
-  if (context.surely_fits(room * bytes_each)) {
-    array.reserve(room);
-  } else {
+  double room = 1.5 * std::max<double>(size, final_size);
+  if (!context.surely_fits(room * bytes_each)) {
+    // While the array grows, the old one is held too. A guess past the budget may yet be wrong.
     const double budget = context.memory_budget() / bytes_each;
     const auto held = static_cast<double>(array.size());
-    // While the array grows, the old one is held too. A guess past the budget may yet be wrong.
     const double guess = final_size > budget ? 0 : final_size;
     context.require_memory(
         (held + 1.05 * size) * bytes_each, "loading the file",
         message("allow more with {}, or train a method that streams, such as the default",
                 option("memory")));
-    const double roomy = std::max(1.25 * guess, 1.5 * size);
-    array.reserve(std::max({1.05 * size, guess, std::min(roomy, 0.8 * budget - held)}));
+    room = std::max(
+        {1.05 * size, guess, std::min(std::max(1.25 * guess, 1.5 * size), 0.8 * budget - held)});
   }
+  array.reserve(room);
   array.resize(size);
 }
 
@@ -68,9 +67,8 @@ struct PointEvidence {
 
 }  // namespace
 
-RowStore::RowStore(Context& context, Table& table, const Selection& selection, bool limits_texts)
-    : context_(context),
-      table_(table),
+RowStore::RowStore(Table& table, const Selection& selection, bool limits_texts)
+    : table_(table),
       plan_(table, selection),
       slots_(std::ssize(selection.slots)),
       limits_texts_(limits_texts) {
@@ -99,10 +97,10 @@ void RowStore::append(std::span<Chunk> chunks, Keep keep) {
     add_counts(chunk);
   }
   if (keep == Keep::none) return;
-  grow(context_, cells, rows * slots_, keep == Keep::all ? table_.estimated_rows * slots_ : 0,
+  grow(table_.context, cells, rows * slots_, keep == Keep::all ? table_.estimated_rows * slots_ : 0,
        sizeof(double));
   if (slots_ > 0 && plan_.label >= 0) codes[kLabels].reserve(cells.capacity() / slots_);
-  parallel_for(context_, std::ssize(chunks), [&](Index at, int /*worker*/) {
+  parallel_for(table_.context, std::ssize(chunks), [&](Index at, int /*worker*/) {
     const Chunk& chunk = chunks[at];
     const Move& move = moves[at];
     double* const place = cells.data() + move.first_row * slots_;
@@ -150,7 +148,7 @@ void RowStore::make_room(Chunk& chunk, Keep keep) {
 
   const SparseMatrix& more = chunk.entries;
   const Index held = std::ssize(entries.values);
-  grow(context_, entries.values, held + std::ssize(more.values),
+  grow(table_.context, entries.values, held + std::ssize(more.values),
        keep == Keep::all ? table_.estimated_entries : 0, sizeof(double) + sizeof(std::int32_t));
   entries.columns.reserve(entries.values.capacity());
   entries.columns.resize(entries.values.size());
@@ -168,20 +166,18 @@ void RowStore::require_clear_points(std::span<const Chunk> chunks) {
       doubted.add_slot(slot.column, true);
   }
   std::map<Index, PointEvidence> evidence;
-  table_.scan(context_, "looking for decimal marks", doubted, [&](std::span<Chunk> texts) {
-    for (const Chunk& chunk : texts) {
-      for (const auto [column, dictionary] : doubted.slots) {
-        PointEvidence& found = evidence[column];
-        for (const Cell& cell : chunk.dictionaries[dictionary].entries()) {
-          if (!table_.missing.contains(cell.text)) found.add(cell, table_.columns[column].style);
-        }
+  table_.for_each_chunk("looking for decimal marks", doubted, [&](const Chunk& chunk) {
+    for (const auto [column, dictionary] : doubted.slots) {
+      for (const Cell& cell : chunk.dictionaries[dictionary].entries()) {
+        if (!table_.missing.contains(cell.text))
+          evidence[column].add(cell, table_.columns[column].style);
       }
     }
-    return true;
   });
-  for (const auto& [column, found] : evidence) {
-    Clarity& clarity = table_.columns[column].clarity;
-    if (!found.is_clear(clarity)) table_.refuse_strays(column, found.ambiguous);
+  for (const Slot& slot : doubted.slots) {
+    Clarity& clarity = table_.columns[slot.column].clarity;
+    const PointEvidence& found = evidence[slot.column];
+    if (!found.is_clear(clarity)) table_.refuse_strays(slot.column, found.ambiguous);
     clarity = Clarity::assumed;
   }
 }
@@ -210,12 +206,13 @@ void RowStore::deal_out(const Recipe& recipe, Dataset& data) {
   std::vector<Index> slots;
   for (const Index column : recipe.columns) slots.push_back(plan_.destinations[column].slot);
   const bool adjacent = slots.back() - slots.front() + 1 == recipe.features;
-  parallel_chunks(context_, adjacent ? 0 : rows, kRowsPerTask, [&](Index begin, Index end, int) {
-    for (Index row = begin; row < end; ++row) {
-      double* const own = &cells[row * slots_];
-      for (Index at = 0; at < recipe.features; ++at) own[at] = own[slots[at]];
-    }
-  });
+  parallel_chunks(table_.context, adjacent ? 0 : rows, kRowsPerTask,
+                  [&](Index begin, Index end, int) {
+                    for (Index row = begin; row < end; ++row) {
+                      double* const own = &cells[row * slots_];
+                      for (Index at = 0; at < recipe.features; ++at) own[at] = own[slots[at]];
+                    }
+                  });
   const Index first = adjacent && rows > 0 ? slots.front() : 0;
   data.x = DenseView<double>{cells.data() + first, rows, recipe.features, slots_};
 }
@@ -237,7 +234,7 @@ void RowStore::code_categories(const Recipe& recipe) {
     }
   }
   if (new_codes.empty()) return;
-  parallel_chunks(context_, rows, kRowsPerTask, [&](Index begin, Index end, int /*worker*/) {
+  parallel_chunks(table_.context, rows, kRowsPerTask, [&](Index begin, Index end, int /*worker*/) {
     recode(cells.data() + begin * slots_, end - begin, slots_, new_codes);
   });
 }

@@ -27,7 +27,7 @@ class RowStore : public Chunk {
   enum class Keep : std::uint8_t { none, batch, all };
 
   /// With `limits_texts`, the dictionary of a slot stops growing once it is past the limits.
-  RowStore(Context& context, Table& table, const Selection& selection, bool limits_texts);
+  RowStore(Table& table, const Selection& selection, bool limits_texts);
 
   /// Throws `DataError` unless each row has a weight of 0 or more, if their slot is read.
   void append(std::span<Chunk> chunks, Keep keep);
@@ -58,7 +58,6 @@ class RowStore : public Chunk {
   void code_categories(const Recipe& recipe);
   void pick_entries(const Recipe& recipe);
 
-  Context& context_;
   Table& table_;
   ChunkPlan plan_;
   Index slots_;

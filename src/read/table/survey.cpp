@@ -22,8 +22,7 @@ bool NumberSpread::has_stray_cells(Index numbers, Index others) const {
   return fractions || (few && !scale);
 }
 
-Survey::Survey(Context& call, Table& source, const ReadOptions& given, Extra extra)
-    : context(call), table(source), options(given) {
+Survey::Survey(Table& source, Extra extra) : table(source) {
   choose_columns();
   // Columns are read as numbers until they prove to be text, which the first chunk nearly always
   // shows. Then reading starts again.
@@ -35,7 +34,7 @@ Survey::Survey(Context& call, Table& source, const ReadOptions& given, Extra ext
   found->tell(notes);
   if (first_gap_ > 0) refuse_target();
   if (selection.label < 0) return;
-  if (options.task == Task::classify) {
+  if (table.options.task == Task::classify) {
     check_classes(*this);
   } else {
     classes = ClassList(table, label, found->dictionaries[kLabels]);
@@ -43,6 +42,7 @@ Survey::Survey(Context& call, Table& source, const ReadOptions& given, Extra ext
 }
 
 void Survey::choose_columns() {
+  const ReadOptions& options = table.options;
   std::vector<TableColumn>& columns = table.columns;
   for (const Index at : table.find_all(options.use, "use")) columns[at].wanted = true;
   for (const Index at : table.find_all(options.categorical, "categorical"))
@@ -92,14 +92,14 @@ void Survey::choose_columns() {
 
 bool Survey::read_once(Extra extra) {
   constexpr double kBytesPerSlot = 256;  // With its column of the schema.
-  context.require_memory(kBytesPerSlot * selection.slots.size(), "reading so many columns",
-                         message("allow more with {}", option("memory")));
+  table.context.require_memory(kBytesPerSlot * selection.slots.size(), "reading so many columns",
+                               message("allow more with {}", option("memory")));
   profiles.assign(selection.slots.size(), {});
-  found = std::make_unique<RowStore>(context, table, selection, true);
+  found = std::make_unique<RowStore>(table, selection, true);
   measured_.clear();
   first_gap_ = 0;
   bool start_again = false;
-  table.scan(context, "reading", selection, [&](std::span<Chunk> chunks) {
+  table.scan("reading", selection, [&](std::span<Chunk> chunks) {
     const bool is_first = found->rows == 0;
     for (bool is_empty = is_first; const Chunk& chunk : chunks) {
       profile(chunk, is_empty);
@@ -108,7 +108,7 @@ bool Survey::read_once(Extra extra) {
     found->append(chunks, extra == Extra::keep_rows ? RowStore::Keep::all : RowStore::Keep::none);
     check_categories();
     start_again = found->dictionaries[kLabels].size() > kMaxLabelSpellings;
-    if (start_again && options.task == Task::classify) check_classes(*this);
+    if (start_again && table.options.task == Task::classify) check_classes(*this);
     if (start_again) selection.label = -1;
     start_again = start_again || (is_first && revise_columns(false));
     if (start_again) return false;
@@ -145,9 +145,9 @@ void Survey::profile(const Chunk& chunk, bool is_first) {
 void Survey::measure(std::span<const Chunk> chunks) {
   const Index slots = std::ssize(selection.slots);
   const Index hands =
-      std::min<Index>(std::ssize(chunks), workers_that_fit(context, 1000.0 * slots));
+      std::min<Index>(std::ssize(chunks), workers_that_fit(table.context, 1000.0 * slots));
   while (std::ssize(measured_) < hands) measured_.emplace_back(slots);
-  parallel_for(context, hands, [&](Index hand, int /*worker*/) {
+  parallel_for(table.context, hands, [&](Index hand, int /*worker*/) {
     for (Index at = hand; at < std::ssize(chunks); at += hands) {
       measured_[hand].add(DenseView<double>{chunks[at].cells.data(), chunks[at].rows, slots});
     }

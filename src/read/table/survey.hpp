@@ -6,7 +6,6 @@
 
 #include "data/column_stats.hpp"
 #include "read/table/row_store.hpp"
-#include "twinplane/files.hpp"
 
 // How a table's columns become features and labels. What would train a model on the wrong ones
 // throws `DataError`.
@@ -55,14 +54,12 @@ struct Survey {
   /// What the pass does besides.
   enum class Extra : std::uint8_t { nothing, keep_rows, measure };
 
-  Survey(Context& call, Table& source, const ReadOptions& given, Extra extra);
+  Survey(Table& source, Extra extra);
 
   /// Of each slot, after `measure`. Those of a text slot mean nothing.
   DataStats statistics() const;
 
-  Context& context;
   Table& table;
-  const ReadOptions& options;
   Selection selection;
   std::vector<Index> features;   ///< Slots.
   std::vector<Index> entries;    ///< The columns of a sparse table that are features with no slot.
@@ -102,7 +99,6 @@ Recipe settle_features(Survey& survey);
 
 /// Finds the columns of a model with this `schema` and so many `features`. What it takes for
 /// granted goes to the table's notes.
-Recipe match_features(Context& context, Table& table, const ReadOptions& options,
-                      const Schema& schema, Index features);
+Recipe match_features(Table& table, const Schema& schema, Index features);
 
 }  // namespace twinplane

@@ -109,7 +109,7 @@ void Table::refuse_strays(Index column, const Strays& strays, const Message& oth
       may_be_header ? message("; if the first row is a header, give {}", option("header")) : ""));
 }
 
-void HeldTable::scan(Context& context, std::string_view stage_name, const Selection& selection,
+void HeldTable::scan(std::string_view stage_name, const Selection& selection,
                      const ChunkVisitor& visit) {
   constexpr Index kCellsPerChunk = Index{1} << 16U;
   constexpr Index kFewestRows = 64;

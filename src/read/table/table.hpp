@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include "data/cell_codes.hpp"
 #include "read/table/chunk.hpp"
 #include "read/text/numbers.hpp"
+#include "twinplane/files.hpp"
 
 namespace twinplane {
 
@@ -46,13 +48,19 @@ class Table {
     numbered  ///< Its one column is the label, and the features are entries with an index.
   };
 
-  Table(std::string name, std::span<const std::string> missing_values)
-      : file(std::move(name)), missing(missing_values) {}
+  Table(Context& call, std::string name, const ReadOptions& given)
+      : context(call), options(given), file(std::move(name)), missing(given.missing) {}
   virtual ~Table() = default;
 
   /// Visits all rows, some chunks at a time. The first visit gets one chunk.
-  virtual void scan(Context& context, std::string_view stage, const Selection& selection,
+  virtual void scan(std::string_view stage, const Selection& selection,
                     const ChunkVisitor& visit) = 0;
+  void for_each_chunk(std::string_view stage, const Selection& selection, const auto& visit) {
+    scan(stage, selection, [&](std::span<Chunk> chunks) {
+      std::ranges::for_each(chunks, visit);
+      return true;
+    });
+  }
 
   void set_width(Index count) { columns.resize(width = filled_width = count); }
   /// Makes it `numbered`.
@@ -81,6 +89,8 @@ class Table {
   [[noreturn]] void refuse_strays(Index column, const Strays& strays, const Message& otherwise = {},
                                   std::string_view source = "the rest of the column") const;
 
+  Context& context;
+  const ReadOptions options;
   std::string file;
   std::string format;
   std::string row_word = "line";
@@ -104,8 +114,7 @@ class Table {
 class HeldTable : public Table {
  public:
   using Table::Table;
-  void scan(Context& context, std::string_view stage, const Selection& selection,
-            const ChunkVisitor& visit) override;
+  void scan(std::string_view stage, const Selection& selection, const ChunkVisitor& visit) override;
 
  private:
   /// Writes the `wanted` columns of `count` rows from `first` on, for which `writer` has room.

@@ -231,7 +231,11 @@ bool read_batch(const RegularRows& rows, std::span<const std::int32_t> cells, do
 
 void read_plain(RegularRows& rows, std::span<const std::int32_t> cells, double* numbers) {
   constexpr std::array kReaders{read_batch<1>, read_batch<2>, read_batch<3>};
-  for (Index first = 0; first < std::ssize(cells); first += kBatch) {
+  constexpr Index kReach = 8 * kReaders.size();  // Of the words, back from a cell's end.
+  Index first = 0;
+  while (first < std::ssize(cells) && rows.start_of(cells[first] + 1) - rows.block <= kReach)
+    rows.left_out.push_back(first++);
+  for (; first < std::ssize(cells); first += kBatch) {
     const auto batch = cells.subspan(first, std::min(kBatch, std::ssize(cells) - first));
     std::uint64_t others = 0;
     while (!kReaders[rows.words - 1](rows, batch, numbers + first, others) &&

@@ -12,13 +12,12 @@ namespace twinplane {
 /// Splits delimited text 64 bytes at a time, for as long as its rows are regular: one line of
 /// `width` cells, each with no quote or wholly inside one pair. `CellCursor` reads any other row.
 struct RegularRows {
-  static constexpr Index kSpare = 8;   ///< The numbers that may be written past the last.
-  static constexpr Index kReach = 24;  ///< The bytes that may be read before the text.
+  static constexpr Index kSpare = 8;  ///< The numbers that may be written past the last.
 
   /// Returns how many of the first `rows` rows are regular. `rest` is that of a `TextBlock`.
   Index split(std::string_view rest, Index rows);
-  /// Reads the given cells as plain numbers of up to 19 digits, each rounded correctly, and lists
-  /// in `left_out` the positions of those that are none.
+  /// Reads the given cells, which ascend, as plain numbers of up to 19 digits, each rounded
+  /// correctly, and lists in `left_out` the positions of those that are none.
   void read_numbers(std::span<const std::int32_t> cells, double* numbers);
 
   /// Cells count on from row to row.
@@ -32,6 +31,7 @@ struct RegularRows {
   Syntax syntax;
   Index width;
   char decimal;
+  const char* block;  ///< Nothing before it may be read.
   const char* text = nullptr;
   /// Where in `text` each cell ends. Entry 0 stands for a cell before the first.
   Buffer<std::int32_t> ends{};
