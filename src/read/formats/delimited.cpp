@@ -36,13 +36,6 @@ Index distinct_cells(const TextCells& row) {
   return std::ssize(cells);
 }
 
-// Whether a cell stands again in its column, but not in a copy of its row.
-bool recurs(const TextCells& row, Index column, Sample below) {
-  return std::ranges::any_of(below, [&](const TextCells& other) {
-    return other.text != row.text && column < other.count() && other[column] == row[column];
-  });
-}
-
 class DelimitedTable final : public LineTable {
  public:
   DelimitedTable(const Source& source, const TextFile& lines)
@@ -87,6 +80,13 @@ class DelimitedTable final : public LineTable {
   std::size_t end_of(const TextCells& row) const { return row.text.end() - text.head().begin(); }
   Index line_of(const TextCells& row) const {
     return 1 + count_lines({text.head().begin(), row.text.begin()});
+  }
+
+  // Whether a cell stands again in its column, but not in a copy of its row, if that has others.
+  bool recurs(const TextCells& row, Index column, Sample below) const {
+    return std::ranges::any_of(below, [&](const TextCells& other) {
+      return (other.text != row.text || width == 1) && other[column] == row[column];
+    });
   }
 
   void set_styles(Sample rows) {
@@ -190,10 +190,19 @@ class DelimitedTable final : public LineTable {
     Index data = first + 1 + read_orange_types(from(first + 1));
     while (data < first + kMostHeaderRows && merge_header_row(data, data > first + 1)) ++data;
     for (const TextCells& row : from(first).first(data - first)) {
-      if (count_lines(row.text) == 1 && !has_number(row)) header_lines.emplace_back(row.text);
+      if (count_lines(row.text) == 1 && !may_be_data(row, from(data)))
+        header_lines.emplace_back(row.text);
     }
     require_names_for_columns(rows_[first], from(data));
     return data;
+  }
+
+  // Of a header, such as 0,1,2: whether a copy of it may be a row like those `below`.
+  bool may_be_data(const TextCells& row, Sample below) const {
+    for (Index at = 0; at < row.count(); ++at) {
+      if (is_word(row[at], *this) && !recurs(row, at, below)) return false;
+    }
+    return has_number(row);
   }
 
   // A header that is a name short has none for a first column of row names, as R writes it, or for

@@ -67,10 +67,11 @@ double score_delimiter(std::string_view head, char delimiter) {
 
 // How a row's cells compare with the columns below them.
 struct Contrast {
+  bool has_word;
   Index text_over_numbers = 0;
   Index new_over_categories = 0;
   Index among_categories = 0;
-  std::vector<double> numbers;  // Those that stand over numbers.
+  std::vector<double> numbers{};  // Those that stand over numbers.
   bool numbers_recur = true;
   bool over_fractions = false;
   bool names_label = false;
@@ -85,7 +86,8 @@ struct Contrast {
     bool recurs = false;
     for (const TextCells& row : below) {
       // Files that were joined repeat their header.
-      if (table.missing.contains(row[column]) || (row.text == top.text && !number)) continue;
+      if (table.missing.contains(row[column]) || (row.text == top.text && (has_word || !number)))
+        continue;
       recurs = recurs || row[column] == cell;
       if (const auto other = read_number(row[column], style)) {
         ++number_count;
@@ -175,7 +177,8 @@ char find_delimiter(std::string_view head) {
 
 bool looks_like_header(const TextCells& row, Sample below, const Table& table) {
   constexpr std::size_t kRows = 200;
-  Contrast contrast;
+  Contrast contrast{
+      std::ranges::any_of(row.cells, [&](const auto& cell) { return is_word(cell, table); })};
   for (Index column = 0; column < std::min(row.count(), table.width); ++column) {
     if (table.missing.contains(row.cells[column])) continue;
     contrast.add(row, column, below.first(std::min(below.size(), kRows)), table);

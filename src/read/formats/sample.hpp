@@ -21,6 +21,10 @@ Index usual_width(Sample rows);
 
 char find_delimiter(std::string_view head);
 
+inline bool is_word(std::string_view cell, const Table& table) {
+  return !table.missing.contains(cell) && !unit_of(cell);
+}
+
 /// Whether `row` names the columns of the rows `below`.
 bool looks_like_header(const TextCells& row, Sample below, const Table& table);
 

@@ -11,6 +11,8 @@
 namespace twinplane {
 namespace {
 
+bool starts_as_number(std::string_view row) { return row[0] >= '-' && row[0] <= '9'; }
+
 // Regular rows are read in batches: their plain numbers together, and the rest column by column.
 struct BatchPlan : ChunkPlan {
   static constexpr Index kCells = 1024;
@@ -18,7 +20,8 @@ struct BatchPlan : ChunkPlan {
   BatchPlan(const LineTable& lines, const Selection& chosen)
       : ChunkPlan(lines, chosen),
         decimals(lines.width),
-        rows(std::max<Index>(1, kCells / lines.width)) {
+        rows(std::max<Index>(1, kCells / lines.width)),
+        numbers_start_data(std::ranges::none_of(lines.header_lines, starts_as_number)) {
     std::vector<Index> number_columns;
     for (const Index column : wanted) {
       const Destination& to = destinations[column];
@@ -51,6 +54,7 @@ struct BatchPlan : ChunkPlan {
 
   std::vector<char> decimals;  // By column: its `plain_mark`.
   Index rows;
+  bool numbers_start_data;                 // And not a header that may be repeated.
   char decimal = 0;                        // Of the numbers that are read together.
   std::vector<std::int32_t> number_cells;  // Among the cells of a batch.
   std::vector<std::int32_t> number_slots;  // The same among its slots.
@@ -186,7 +190,7 @@ class RowParser {
     const std::string_view rest(regular_.start_of(cell), cursor_.end());
     const std::string_view last = regular_.text_of(cell + table_.filled_width - 1);
     if (!last.empty() && !is_blank(last.back())) {
-      if (rest[0] >= '-' && rest[0] <= '9') return true;
+      if (starts_as_number(rest) && plan_.numbers_start_data) return true;
       return !may_start_comment(rest) && !table_.repeats_header(rest) && rest.data() < last_row_;
     }
     return !CellCursor(rest, table_.syntax).row_is_empty() && rest.data() < last_row_ &&

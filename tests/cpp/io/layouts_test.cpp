@@ -83,6 +83,21 @@ TEST_F(Layouts, JoinedTablesAreOne) {
             "red 2 ;nan nan ;red 1 ;");
 }
 
+TEST_F(Layouts, ARepeatedHeaderMayHaveDigits) {
+  const std::string rows =
+      lines(8, [](int at) { return fmt::format("{}.5,0.{},k{}", at, at, at % 2); });
+  for (const std::string header : {"1st,2nd,k\n", "2019,2020,kind\n"}) {
+    const std::string block = header + rows;
+    const Dataset joined = load(block + block);
+    EXPECT_EQ(spell(joined), spell(load(block + rows))) << header;
+    EXPECT_THAT(notes(joined), HasSubstr("line 10, which repeats the header"));
+  }
+  // These copies may well be data.
+  EXPECT_EQ(load("0,1,k0\n" + rows + "0,1,k0\n", {.header = true}).x.rows(), 9);
+  const Dataset doors = load("x,k\n2,a\n3,b\n5more,a\n2,b\n", {.categorical = {"x"}});
+  EXPECT_EQ(spell(load_like(doors, "x\n5more\n2\n3\n5more\n2\n")), "5more ;2 ;3 ;5more ;2 ;");
+}
+
 TEST_F(Layouts, AFullStopAfterEachLabelIsIgnored) {
   EXPECT_THAT(load("1,>50K.\n2,<=50K.\n3,>50K.\n4,<=50K.\n").labels.classes,
               ElementsAre("<=50K", ">50K"));
