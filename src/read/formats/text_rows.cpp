@@ -108,7 +108,6 @@ class RowParser {
   RowParser(const LineTable& table, const BatchPlan& plan, const TextBlock& block, Chunk& chunk)
       : table_(table),
         plan_(plan),
-        block_(block),
         chunk_(chunk),
         writer_(plan, chunk),
         cursor_(block.text, table.syntax),
@@ -118,16 +117,10 @@ class RowParser {
         regular_{table.syntax, table.width, plan.decimal, block.text.data()} {}
 
   void parse() {
-    constexpr Index kLongestPause = 64;
-    // Blank lines would make the count of lines a poor guide on its own.
-    const Index likely_rows =
-        std::min(block_.lines, std::ssize(block_.text) / table_.filled_width + 1);
-    chunk_.cells.reserve(likely_rows * slots() + RegularRows::kSpare);
-    // Where regular rows are scarce, fewer are looked for, and less often.
-    for (Index wanted = plan_.rows, pause = 1; !cursor_.done();) {
+    // Where regular rows are scarce, fewer are looked for.
+    for (Index wanted = plan_.rows; !cursor_.done();) {
       const Index taken = table_.is_dense() ? take_regular_rows(wanted) : 0;
-      pause = taken > 0 ? 1 : std::min(2 * pause, kLongestPause);
-      for (Index row = 0; taken < wanted && row < pause && !cursor_.done(); ++row) take_any_row();
+      if (taken < wanted && !cursor_.done()) take_any_row();
       wanted = std::clamp<Index>(2 * taken, 1, plan_.rows);
     }
     chunk_.cells.resize(chunk_.rows * slots());
@@ -300,7 +293,6 @@ class RowParser {
 
   const LineTable& table_;
   const BatchPlan& plan_;
-  const TextBlock& block_;
   Chunk& chunk_;
   ChunkWriter writer_;
   CellCursor cursor_;

@@ -106,7 +106,6 @@ class BlockCutter {
     block.bytes.resize(length);
     block.bytes.append(TextBlock::kPadding, '\0');
     block.text = std::string_view(block.bytes).substr(0, length);
-    block.lines = line_ - block.first_line;
     block.is_last = done();
   }
 

@@ -21,7 +21,6 @@ struct TextBlock {
   std::string bytes;
   std::string_view text;
   Index first_line = 1;
-  Index lines = 0;
   bool is_last = false;
 };
 

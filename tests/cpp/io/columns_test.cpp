@@ -108,6 +108,13 @@ TEST_F(Columns, IdsAreDropped) {
               HasSubstr("more categories than the limit"));
 }
 
+TEST_F(Columns, AMillionShuffledIdsAreDropped) {
+  constexpr std::int64_t kRows = 1'100'000;
+  const auto path =
+      file(table("id", kRows, [](int at) { return std::to_string(at * 7919LL % kRows); }));
+  EXPECT_EQ(DataFile(path, {}, {}).survey().features, 1);
+}
+
 TEST_F(Columns, MissingCellsKeepTheirRows) {
   const std::string text = "x,c,k\n?,NA,a\n,red,b\nNaN,,a\n#N/A,red,b\n-999,n/a,a\n2,red,b\n";
   const Dataset data = load(text, {.missing = {"-999"}});

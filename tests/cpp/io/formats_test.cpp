@@ -245,6 +245,26 @@ TEST_F(Formats, SparseArffStaysSparse) {
   EXPECT_EQ(spell(data), "2.5 0 -> 0;0 1 -> 1;0 0 -> 0;1 0 -> 1;");
 }
 
+TEST_F(Formats, OptionsThatDoNotFitAreRefused) {
+  const std::string table = "x,x,w,k\n1,2,1,a\n2,3,oops,b\n3,4,1,a\n4,5,1,b\n";
+  const std::pair<ReadOptions, std::string> cases[] = {
+      {{.delimiter = "ab"}, "delimiter must be tab, space or"},
+      {{.decimal = ";"}, "decimal must be . or ,"},
+      {{.first_index = 2}, "first_index must be 0 or 1"},
+      {{.transpose = true}, "are for MATLAB files"},
+      {{.label = "x"}, "several columns named 'x'"},
+      {{.weight = "W"}, "'oops' on line 3"},
+      {{.label = "k", .ignore = {"3-4"}}, "only one of label, weight, groups and ignore"}};
+  for (const auto& [options, message] : cases)
+    EXPECT_THAT(refused(table, options), HasSubstr(message));
+  EXPECT_THAT(refused("a 1:1\nb 2:1\n", {.weight = "2"}), HasSubstr("weight is for tables"));
+}
+
+TEST_F(Formats, ArffHasEscapes) {
+  const std::string head = "@relation r\n@attribute s string\n@attribute k {a,b}\n@data\n";
+  EXPECT_EQ(spell(load(head + "'it\\'s',a\n'x\\ty',b\n")), "it's -> a;x\ty -> b;");
+}
+
 TEST_F(Formats, BadFilesAreRefusedByLine) {
   const std::string arff =
       "@relation r\n@attribute x real\n@attribute k {a,b}\n@data\n1,a\n2,b\n3,a\n";
@@ -265,6 +285,12 @@ TEST_F(Formats, BadFilesAreRefusedByLine) {
       {arff + "4,c\n5,a\n6,b\n", "line 8: 'c' is not among the values"},
       {arff + "{5 1}\n", "line 8: each entry needs an index from 0 to 1"},
       {"@relation r\n@attribute x relational\n@data\n", "line 2: the type 'relational'"},
+      {"@relation r\n@atribute x real\n@data\n", "line 2: expected @attribute or @data"},
+      {"@relation r\n@attribute x real\n", "has no @data line"},
+      {arff + "{0 1} 2\n", "line 8: there is more after the row's }"},
+      {arff + "4,'a\n", "line 8: a quote is never closed"},
+      {"leaf size kind\n1.5 a\n2.5 b\n3.5 a\n", "put quotes around names that hold spaces"},
+      {"x,k\n,a\n,b\n,a\n,b\n", "has no values besides the labels"},
       {"\xD0\xCF\x11\xE0 and more", "save it as .xlsx"},
       {"\x1F\x8B\x08 and more", "damaged or cut short"},
       {std::string(1'000'001, ',') + "1\n", "more columns than the limit"}};
