@@ -15,14 +15,6 @@
 namespace twinplane {
 namespace {
 
-Index most_entries(const Matrix& /*rows*/, Index /*row*/, const FeatureLayout& layout) {
-  return layout.size() - layout.dense;
-}
-
-Index most_entries(const SparseMatrix& rows, Index row, const FeatureLayout& /*layout*/) {
-  return rows.row_starts[row + 1] - rows.row_starts[row];
-}
-
 constexpr auto absolute = [](double value) { return std::abs(value); };
 
 // Such a kernel moves no origin, so a packed value has the sign of the caller's.
@@ -75,8 +67,9 @@ void PackedRows<T>::pack_row(const Matrix& rows, Index from, Index row) {
   Index slot = 0;
   for (; slot < layout.dense; ++slot) dense[slot] = pack(values[features[slot]], slot);
 
-  SparseEntry<T>* entries = entries_.data();
   Index count = starts_[2 * row];
+  entries_.resize(count + layout.size() - layout.dense);
+  SparseEntry<T>* entries = entries_.data();
   Index part = 2 * row;
   for (const Index end : {layout.panel, layout.size()}) {
     const Index first = count;
@@ -98,6 +91,7 @@ void PackedRows<T>::pack_row(const SparseMatrix& rows, Index from, Index row) {
   for (Index slot = 0; slot < layout.dense; ++slot) dense[slot] = pack(0, slot);
 
   Index count = starts_[2 * row];
+  entries_.resize(count + rows.row_starts[from + 1] - rows.row_starts[from]);
   for (const bool is_rare : {false, true}) {
     for (Index at = rows.row_starts[from]; at < rows.row_starts[from + 1]; ++at) {
       const std::int32_t slot = layout.slots[rows.columns[at]];
@@ -119,18 +113,8 @@ void PackedRows<T>::assign(const Rows& rows, Index begin, Index end) {
   paired_offsets_.resize(count);
   dense_.resize(count * layout_->dense);
   starts_.assign(2 * count + 1, 0);
-  std::visit(
-      [&](const auto& matrix) {
-        for (Index row = 0; row < count; ++row) {
-          const Index room = starts_[2 * row] + most_entries(matrix, begin + row, *layout_);
-          if (room > std::ssize(entries_)) entries_.resize(room);
-          pack_row(matrix, begin + row, row);
-        }
-      },
-      rows);
-  entries_.resize(starts_.back());
-
   for (Index row = 0; row < count; ++row) {
+    std::visit([&](const auto& matrix) { pack_row(matrix, begin + row, row); }, rows);
     if (layout_->kernel.row().needs_non_negative()) require_non_negative(*this, row);
     const double offset = -0.5 * own_term(row);
     const T* values = dense(row);
@@ -142,6 +126,7 @@ void PackedRows<T>::assign(const Rows& rows, Index begin, Index end) {
     offsets_[row] = static_cast<T>(offset);
     paired_offsets_[row] = static_cast<T>(offset - products);
   }
+  entries_.resize(starts_.back());
 }
 
 template <class T>

@@ -25,6 +25,15 @@ constexpr Index kStep = hn::MaxLanes(Tag<T>());
 // With `kTileRows` rows, this many vectors of sums fill the registers.
 constexpr int kTileVectors = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
 
+// Calls `visit(size, first)` for groups of `kSize` below `count`, and then for each one that is
+// left. The size is a constant, so that a group can stay in registers.
+template <int kSize>
+HWY_INLINE void in_groups(Index count, const auto& visit) {
+  Index first = 0;
+  for (; first + kSize <= count; first += kSize) visit(std::integral_constant<int, kSize>(), first);
+  for (; first < count; ++first) visit(std::integral_constant<int, 1>(), first);
+}
+
 // Each `finish(i, j, sums)` takes the vectors of a tile's row i from column j on, while they are in
 // registers. The last vectors may lie beyond the tile's width.
 template <class T>
@@ -276,30 +285,16 @@ HWY_INLINE void add_sums(BasicBlock<const T> tile, BasicBlock<const T> weights, 
   for (int k = 0; k < kRows * kPlanes; ++k) out(k / kPlanes, columns[k % kPlanes]) += totals[k];
 }
 
-template <int kPlanes, class T>
-HWY_INLINE void add_sums_of_planes(BasicBlock<const T> tile, BasicBlock<const T> weights,
-                                   const int* columns, linalg::Block out) {
-  Index i = 0;
-  for (; i + kTileRows <= tile.rows; i += kTileRows) {
-    add_sums<kTileRows, kPlanes>(tile.row_range(i, tile.rows), weights, columns,
-                                 out.row_range(i, out.rows));
-  }
-  for (; i < tile.rows; ++i) {
-    add_sums<1, kPlanes>(tile.row_range(i, tile.rows), weights, columns,
-                         out.row_range(i, out.rows));
-  }
-}
-
 template <class T>
 void add_weighted_sums(const BasicBlock<const T>& tile, const BasicBlock<const T>& weights,
                        const int* columns, const linalg::Block& out) {
-  Index p = 0;
-  for (; p + kTileVectors <= weights.rows; p += kTileVectors) {
-    add_sums_of_planes<kTileVectors>(tile, weights.row_range(p, weights.rows), columns + p, out);
-  }
-  for (; p < weights.rows; ++p) {
-    add_sums_of_planes<1>(tile, weights.row_range(p, weights.rows), columns + p, out);
-  }
+  in_groups<kTileVectors>(weights.rows, [&]<class Planes>(Planes, Index p) HWY_ATTR {
+    in_groups<kTileRows>(tile.rows, [&]<class Height>(Height, Index i) HWY_ATTR {
+      add_sums<Height::value, Planes::value>(tile.row_range(i, tile.rows),
+                                             weights.row_range(p, weights.rows), columns + p,
+                                             out.row_range(i, out.rows));
+    });
+  });
 }
 
 template <int kRows, class T>
@@ -324,12 +319,10 @@ HWY_INLINE void add_rows(const T* const* rows, const double* weights, Index firs
 template <class T>
 void combine_rows(std::span<const T* const> rows, const double* weights, Index first,
                   std::span<T> out) {
-  constexpr Index kAtOnce = 8;
   std::ranges::fill(out, T{});
-  Index i = 0;
-  for (; i + kAtOnce <= std::ssize(rows); i += kAtOnce)
-    add_rows<kAtOnce>(&rows[i], weights + i, first, out);
-  for (; i < std::ssize(rows); ++i) add_rows<1>(&rows[i], weights + i, first, out);
+  in_groups<8>(std::ssize(rows), [&]<class Height>(Height, Index i) HWY_ATTR {
+    add_rows<Height::value>(&rows[i], weights + i, first, out);
+  });
 }
 
 template <class T>

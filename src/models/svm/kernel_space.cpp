@@ -33,7 +33,11 @@ KernelSpace::KernelSpace(Context& context, const DualJob& job, Plan& plan)
     std::get<Values<float>>(values_) = {};
     pack_all<double>();
   }
-  if (plan.cache == Cache::whole) compute_whole();
+  if (plan.cache == Cache::whole) {
+    auto& gram = std::get<Values<double>>(values_).gram;
+    stored_ = gram->among(index_range(0, set_.rows()));
+    gram = make_stored_gram(context_, stored_, index_range(0, set_.rows()));
+  }
   if (!plan.kernel.row().decays() && !(std::ranges::max(magnitudes_) < kLargestMagnitude)) {
     throw DataError(message("the kernel values overflow; scale the columns, or lower {} or {}",
                             option("gamma"), option("degree")));
@@ -79,16 +83,6 @@ std::vector<double> KernelSpace::products(Indices rows, std::span<const double> 
   return found;
 }
 
-void KernelSpace::compute_whole() {
-  const std::vector<Index> all = index_range(0, set_.rows());
-  stored_ = Matrix(set_.rows(), set_.rows());
-  std::vector<double*> rows(all.size());
-  for (const Index row : all) rows[row] = &stored_(row, 0);
-  auto& gram = std::get<Values<double>>(values_).gram;
-  gram->reader(all)(all, rows);
-  gram = std::make_shared<StoredGram>(context_, stored_.view(), all);
-}
-
 void KernelSpace::read_precomputed() {
   const ScaledRows& x = set_.x;
   if (x.source().rows() != x.cols()) {
@@ -97,23 +91,13 @@ void KernelSpace::read_precomputed() {
         "this one has {} rows and {} columns",
         x.source().rows(), x.cols()));
   }
-  std::vector<Index> places(x.source_rows().begin(), x.source_rows().end());
-  StoredGram::View view;
-  const MatrixView::Layout& layout = x.source().layout();
-  if (x.source().is_sparse() || !x.is_unchanged()) {
+  const bool is_copied = x.source().is_sparse() || !x.is_unchanged();
+  if (is_copied)
     stored_ = ScaledRows(x.source(), x.preprocessor()).dense(context_, index_range(0, x.cols()));
-    view = stored_.view();
-  } else if (const auto* doubles = std::get_if<DenseView<double>>(&layout)) {
-    view = *doubles;
-  } else {
-    view = std::get<DenseView<float>>(layout);
-  }
-  for (const Index place : places) {
-    magnitudes_.push_back(std::visit(
-        [&](const auto& matrix) -> double { return std::abs(matrix(place, place)); }, view));
-  }
-  std::get<Values<double>>(values_).gram =
-      std::make_shared<StoredGram>(context_, view, std::move(places));
+  auto& gram = std::get<Values<double>>(values_).gram;
+  gram = make_stored_gram(context_, is_copied ? MatrixView(stored_) : x.source(),
+                          {x.source_rows().begin(), x.source_rows().end()});
+  for (Index row = 0; row < x.rows(); ++row) magnitudes_.push_back(std::abs(gram->diagonal(row)));
 }
 
 template <class T>
@@ -176,7 +160,7 @@ BatchGram<T> KernelSpace::gram_of(const Batch& batch, CacheMemory& memory) {
   const int all = set_.classes.count();
   const std::vector<int> chosen =
       batch.rows < set_.rows() ? job_.planes[batch.first].groups : std::vector{all};
-  std::vector<std::shared_ptr<RowGroup<T>>> groups;
+  RowGroups<T> groups;
   const std::scoped_lock lock(mutex_);
   values.groups.resize(all + 1);
   for (const int k : chosen) {
@@ -187,7 +171,7 @@ BatchGram<T> KernelSpace::gram_of(const Batch& batch, CacheMemory& memory) {
                                       k == all ? index_range(0, set_.rows()) : set_.class_rows[k]);
     if (shares) values.groups[k] = group;
   }
-  found.gram = std::make_shared<CachedGram<T>>(*values.gram, memory, groups);
+  found.gram = make_cached_gram(*values.gram, memory, groups);
   if (chosen[0] == all) return found;
   found.place_of = [this, first_copy, first = chosen[0]](Index row) {
     return ranks_[first_copy(row)] +

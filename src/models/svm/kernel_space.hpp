@@ -60,10 +60,9 @@ class KernelSpace {
     std::optional<PackedRows<T>> rows;
     std::shared_ptr<Gram<T>> gram;
     std::vector<Index> first_copies;  // Of each row, if copies are many enough to share values.
-    std::vector<std::shared_ptr<RowGroup<T>>> groups;  // One a group, then one of all rows.
+    RowGroups<T> groups;              // One a group, then one of all rows.
   };
 
-  void compute_whole();
   void read_precomputed();
   template <class T>
   void pack_all();

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <future>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "solvers/dual/gram.hpp"
@@ -17,7 +17,15 @@ class CacheMemory {
 
   /// Aligned, and padded with zeros. Null if there is no room.
   template <class T>
-  T* take_row(Index width);
+  T* take_row(Index width) {
+    const std::size_t size = padded<T>(width) * sizeof(T);
+    const std::scoped_lock lock(mutex_);
+    if (used_ + size > capacity_) return nullptr;
+    bytes_.resize(capacity_);
+    T* row = reinterpret_cast<T*>(&bytes_[std::exchange(used_, used_ + size)]);
+    std::fill(row + width, row + padded<T>(width), T{});
+    return row;
+  }
   /// Takes all rows back.
   void clear() { used_ = 0; }
 
@@ -34,7 +42,7 @@ template <class T>
 struct RowGroup {
   struct Kept {
     T* values = nullptr;
-    std::shared_future<void> written;
+    std::shared_ptr<std::mutex> writing;  ///< Locked until they are written.
   };
 
   RowGroup(Gram<T>& source, CacheMemory& room, std::vector<Index> members)
@@ -47,38 +55,14 @@ struct RowGroup {
   std::mutex mutex;
 };
 
+template <class T>
+using RowGroups = std::vector<std::shared_ptr<RowGroup<T>>>;
+
 /// The part of `source` among one or two groups, numbered through them in order. It keeps each row
 /// that is asked for while memory lasts, and leaves the others to `source`. `memory` is for the
 /// values between the groups.
 template <class T>
-class CachedGram final : public Gram<T> {
- public:
-  CachedGram(Gram<T>& source, CacheMemory& memory,
-             const std::vector<std::shared_ptr<RowGroup<T>>>& groups);
-
-  typename Gram<T>::Reader reader(Indices columns) override;
-  void add_products(Indices from, std::span<const double> weights, Indices to,
-                    std::span<double> out) override;
-  double cost(Index targets) const override;
-  Index rows_at_once(Index /*columns*/) const override {
-    return source_.rows_at_once(std::ssize(source_rows_));
-  }
-  double diagonal(Index row) const override { return source_.diagonal(source_rows_[row]); }
-
- private:
-  struct Columns {
-    std::shared_ptr<RowGroup<T>> group;
-    Index first;
-    std::vector<T*> rows;  // Of either group; null until fetched.
-  };
-
-  void fetch(Indices rows, Columns& columns);
-  bool holds(Index row) const;
-
-  Gram<T>& source_;
-  CacheMemory& memory_;
-  std::vector<Index> source_rows_;
-  std::vector<Columns> parts_;
-};
+std::shared_ptr<Gram<T>> make_cached_gram(Gram<T>& source, CacheMemory& memory,
+                                          const RowGroups<T>& groups);
 
 }  // namespace twinplane

@@ -6,7 +6,6 @@
 
 #include "compute/context.hpp"
 #include "kernels/packed.hpp"
-#include "solvers/dual/plan.hpp"
 
 namespace twinplane {
 
@@ -36,53 +35,25 @@ class Gram {
   /// About K(row, row), or 0 if that would take a reader.
   virtual double diagonal(Index row) const = 0;
 
+  /// All values among these rows.
+  BasicMatrix<T> among(Indices rows) {
+    BasicMatrix<T> values(std::ssize(rows), std::ssize(rows));
+    std::vector<T*> places(rows.size());
+    for (Index i = 0; i < values.rows(); ++i) places[i] = &values(i, 0);
+    reader(rows)(rows, places);
+    return values;
+  }
+
   Context& context;
 };
 
-/// Computes each value when it is asked for. Threads may share it.
-template <class T>
-class ComputedGram final : public Gram<T> {
- public:
-  /// `rows` must outlive this.
-  ComputedGram(Context& call, const PackedRows<T>& rows) : Gram<T>(call), rows_(rows) {}
-
-  typename Gram<T>::Reader reader(Indices columns) override;
-  void add_products(Indices from, std::span<const double> weights, Indices to,
-                    std::span<double> out) override;
-  double cost(Index targets) const override;
-  Index rows_at_once(Index columns) const override {
-    return smo::rows_at_once(rows_.layout(), columns, sizeof(T));
-  }
-  double diagonal(Index row) const override;
-
- private:
-  const PackedRows<T>& rows_;
-};
-
-/// A `ComputedGram` that, if the context asks for the GPU, leaves all large work to it.
+/// Computes each value when it is asked for, with large work on the GPU if the context asks for
+/// that. `rows` must outlive it. Threads may share it.
 template <class T>
 std::shared_ptr<Gram<T>> make_computed_gram(Context& context, const PackedRows<T>& rows);
 
 /// Reads a dense matrix in place: K(i, j) = matrix(places[i], places[j]). Threads may share it.
-class StoredGram final : public Gram<double> {
- public:
-  using View = std::variant<DenseView<double>, DenseView<float>>;
-
-  StoredGram(Context& call, View matrix, std::vector<Index> places)
-      : Gram(call), matrix_(matrix), places_(std::move(places)) {}
-
-  Reader reader(Indices columns) override;
-  void add_products(Indices from, std::span<const double> weights, Indices to,
-                    std::span<double> out) override;
-  double cost(Index /*targets*/) const override { return smo::kStoredValueCycles; }
-  Index rows_at_once(Index columns) const override {
-    return columns <= smo::kFewColumns ? columns : 1;
-  }
-  double diagonal(Index row) const override;
-
- private:
-  View matrix_;
-  std::vector<Index> places_;
-};
+std::shared_ptr<Gram<double>> make_stored_gram(Context& context, const MatrixView& matrix,
+                                               std::vector<Index> places);
 
 }  // namespace twinplane

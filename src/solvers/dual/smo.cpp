@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "solvers/dual/active_set.hpp"
-#include "solvers/dual/momentum.hpp"
 #include "solvers/dual/plan.hpp"
 #include "solvers/dual/smo_steps.hpp"
 #include "solvers/dual/working_set.hpp"
@@ -94,6 +93,60 @@ struct Level {
     return take_over(index_range(0, dual.size()), next, Residuals::stale);
   }
 };
+
+// Moves `dual` away from `earlier`, to the lowest point for its free variables, whatever the
+// bounds. Residuals are linear in β, so it needs no kernel value. False if that is too near to be
+// worth it.
+bool go_beyond(const Dual& earlier, Dual& dual) {
+  const double bias = dual.bias();
+  double slope = 0;
+  double curvature = 0;
+  for (Index i = 0; i < dual.size(); ++i) {
+    const double step = dual.betas[i] - earlier.betas[i];
+    if (dual.is_free(i)) slope += step * (dual.rising(i) - bias);
+    curvature += step * (earlier.residuals[i] - dual.residuals[i]);
+  }
+  if (!(curvature > 0 && slope > smo::kShortestExtrapolation * curvature)) return false;
+  const double ratio = std::min(smo::kLongestExtrapolation, slope / curvature);
+  for (Index i = 0; i < dual.size(); ++i) {
+    dual.betas[i] += ratio * (dual.betas[i] - earlier.betas[i]);
+    dual.residuals[i] += ratio * (dual.residuals[i] - earlier.residuals[i]);
+  }
+  dual.margin += ratio * (dual.margin - earlier.margin);
+  return true;
+}
+
+// Brings `betas` back between the bounds and kinks that enclose the free variables of `start`, and
+// the others to where they were, keeping the sums.
+std::vector<double> keep_to_pieces(const Dual& start, std::vector<double> betas) {
+  const auto nearest = [&](Index i, double beta) {
+    return start.is_free(i) ? std::clamp(beta, start.floor(i), start.ceiling(i)) : start.betas[i];
+  };
+  std::array<double, 2> lacking{};
+  for (Index i = 0; i < start.size(); ++i) {
+    betas[i] = nearest(i, betas[i]);
+    lacking[start.side(i)] += start.betas[i] - betas[i];
+  }
+  for (Index i = 0; i < start.size(); ++i) {
+    double& left = lacking[start.side(i)];
+    const double wanted = betas[i] + left;
+    betas[i] = nearest(i, wanted);
+    left = wanted - betas[i];
+  }
+  return betas;
+}
+
+// How much lower the objective is at `end`, if no variable has crossed a kink.
+double gain_between(const Dual& start, const Dual& end) {
+  const double bias = start.bias();
+  double gain = 0;
+  for (Index i = 0; i < start.size(); ++i) {
+    const double first = end.betas[i] > start.betas[i] ? start.rising(i) : start.falling(i);
+    const double mean_residual = first + (end.residuals[i] - start.residuals[i]) / 2;
+    gain += (end.betas[i] - start.betas[i]) * (mean_residual - bias);
+  }
+  return gain;
+}
 
 template <class T>
 class Decomposition {
@@ -209,7 +262,8 @@ class Decomposition {
       std::vector<double> closeness(dual.size());
       const Index centre = smo::very_worst(dual, candidates, level.bracket.middle());
       level.gram.add_products(std::array{dual.rows[centre]}, std::array{1.0}, dual.rows, closeness);
-      variables = smo::closest(candidates, closeness, size);
+      variables = candidates.all();
+      smo::keep_highest(variables, size, [&](Index i) { return closeness[i]; });
     } else {
       variables = smo::worst(dual, std::move(candidates), size);
     }
@@ -246,10 +300,7 @@ class Decomposition {
         level.dual, std::move(candidates), smo::exact_round_violators(level.standing()));
     Dual part = level.dual.part(variables);
     const Index size = part.size();
-    BasicMatrix<T> kernel(size, size);
-    std::vector<T*> rows(size);
-    for (Index i = 0; i < size; ++i) rows[i] = &kernel(i, 0);
-    level.gram.reader(part.rows)(part.rows, rows);
+    BasicMatrix<T> kernel = level.gram.among(part.rows);
     double largest_term = 0;
     for (Index i = 0; i < size; ++i) {
       kernel(i, i) += static_cast<T>(part.softness(i));

@@ -88,25 +88,16 @@ class Stepper {
 
   // The rows that will be needed next are most likely those of the worst violators.
   HWY_NOINLINE void fetch_with_likeliest(Index needed) {
-    if (kernel_.count() == 0 && kernel_.at_once() >= dual_.size()) {
-      chosen_ = index_range(0, dual_.size());
-    } else if (chosen_.assign(1, needed); kernel_.at_once() > 1) {
-      std::vector<std::pair<T, int>> ranked(dual_.size());
-      auto end = ranked.begin();
-      const T bias = residuals_[last_moved_];
-      for (int i = 0; i < dual_.size(); ++i) {
-        const int side = dual_.side(i);
-        const T excess = residuals_[i] - bias;
-        *end = {-std::max(rise_bars(side)[i] + excess, fall_bars(side)[i] - excess), i};
-        end += static_cast<int>(kernel_.find(i) == nullptr && i != needed);
-      }
-      const auto last =
-          ranked.begin() + std::min<Index>(kernel_.at_once() - 1, end - ranked.begin());
-      if (last != end)
-        std::ranges::partial_sort(ranked.begin(), last, end, {}, &std::pair<T, int>::first);
-      chosen_.reserve(kernel_.at_once());
-      for (auto at = ranked.begin(); at != last; ++at) chosen_.push_back(at->second);
+    chosen_.clear();
+    if (kernel_.at_once() > 1) {
+      chosen_ = indices_where(dual_.size(),
+                              [&](Index i) { return kernel_.find(i) == nullptr && i != needed; });
+      smo::keep_highest(chosen_, kernel_.at_once() - 1, [&](Index i) {
+        const T excess = residuals_[i] - residuals_[last_moved_];
+        return std::max(rise_bars(dual_.side(i))[i] + excess, fall_bars(dual_.side(i))[i] - excess);
+      });
     }
+    chosen_.push_back(needed);
     kernel_.fetch(chosen_);
     for (const Index i : chosen_) half_diagonal_[i] = kernel_.find(i)[i] / 2;
   }

@@ -6,17 +6,6 @@
 namespace twinplane::smo {
 namespace {
 
-constexpr auto keep_highest = [](auto& variables, Index count, const auto& score) {
-  if (std::ssize(variables) <= count) return;
-  std::vector<std::pair<double, Index>> ranked(variables.size());
-  std::ranges::transform(variables, ranked.begin(),
-                         [&](Index i) { return std::pair(score(i), i); });
-  std::ranges::nth_element(ranked, ranked.begin() + count, std::greater{},
-                           &std::pair<double, Index>::first);
-  variables.resize(count);
-  for (Index k = 0; k < count; ++k) variables[k] = ranked[k].second;
-};
-
 // Leaves about `count` that rise or fall, by `keep(variables, count, score)`. The worst of each
 // side stay in any case, so that those left violate as much as the whole does.
 void thin_out(const Dual& dual, Candidates& candidates, Index count, const auto& keep) {
@@ -47,7 +36,7 @@ std::vector<Index> Candidates::all() const {
 }
 
 std::vector<Index> free_and_worst(const Dual& dual, Candidates candidates, Index count) {
-  thin_out(dual, candidates, count, keep_highest);
+  thin_out(dual, candidates, count, [](auto&&... all) { keep_highest(all...); });
   return candidates.all();
 }
 
@@ -85,13 +74,6 @@ Index very_worst(const Dual& dual, const Candidates& candidates, double bias) {
   for (const Index i : candidates.rising) found = std::max(found, {dual.rising(i) - bias, i});
   for (const Index i : candidates.falling) found = std::max(found, {bias - dual.falling(i), i});
   return found.second;
-}
-
-std::vector<Index> closest(const Candidates& candidates, std::span<const double> closeness,
-                           Index count) {
-  std::vector<Index> chosen = candidates.all();
-  keep_highest(chosen, count, [&](Index i) { return closeness[i]; });
-  return chosen;
 }
 
 }  // namespace twinplane::smo

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "compute/random.hpp"
@@ -7,6 +9,18 @@
 
 // The ways to choose variables to work on.
 namespace twinplane::smo {
+
+/// Leaves the `count` variables of highest `score`, in any order.
+void keep_highest(auto& variables, Index count, const auto& score) {
+  if (std::ssize(variables) <= count) return;
+  std::vector<std::pair<double, Index>> ranked(variables.size());
+  std::ranges::transform(variables, ranked.begin(),
+                         [&](Index i) { return std::pair<double, Index>(score(i), i); });
+  std::ranges::nth_element(ranked, ranked.begin() + count, std::greater{},
+                           &std::pair<double, Index>::first);
+  variables.resize(count);
+  for (Index k = 0; k < count; ++k) variables[k] = ranked[k].second;
+}
 
 /// The variables that may be worth moving. None is in two lists.
 struct Candidates {
@@ -31,8 +45,5 @@ std::vector<Index> free_and_sample(const Dual& dual, const Bracket& bracket, Can
 std::vector<Index> worst(const Dual& dual, Candidates candidates, Index count);
 /// The one whose residual is furthest from the bias on a side that it can follow.
 Index very_worst(const Dual& dual, const Candidates& candidates, double bias);
-/// Those of highest `closeness`.
-std::vector<Index> closest(const Candidates& candidates, std::span<const double> closeness,
-                           Index count);
 
 }  // namespace twinplane::smo

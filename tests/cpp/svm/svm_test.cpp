@@ -145,6 +145,16 @@ TEST(Svm, IsOptimalWithAnyCacheOnWideRows) {
   expect_optimal_fit(data, {{"kernel", "linear"}});
 }
 
+TEST(Svm, IsOptimalWhenRowsAreFetchedInGroups) {
+  expect_optimal_fit(blobs(260, 300, 2, 24, 0.1), {});
+}
+
+TEST(Svm, IsOptimalInRoundsWhenTheCacheFills) {
+  const Dataset data = blobs(2100, 3, 2, 25, 0.8);
+  expect_optimal(fit(data, svm({{"cache_size", 1}}), {.plan = {{"cache", "serial"}}}), data,
+                 matrix_of(data));
+}
+
 TEST(Svm, AWideLinearFitDoesNotDependOnTheOrigin) {
   const Dataset data = blobs(520, 140, 2, 20, 0.15);
   Matrix moved = matrix_of(data);
