@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "compute/message.hpp"
 #include "compute/parallel.hpp"
@@ -12,6 +13,86 @@
 
 namespace twinplane {
 namespace {
+
+/// A class with training rows, and what is known of those that have been predicted.
+struct Tried {
+  int position = 0;  ///< Among the model's classes.
+  double share = 0;  ///< Of all weight.
+  std::vector<Index> rows{};
+  bool is_watched = true;
+  Index count = 0;
+  double seen = 0;   ///< The sample weight of the rows that were tried,
+  double right = 0;  ///< and of those that were predicted right.
+};
+
+/// Predicts training rows class by class, only as far as it takes to answer what it is asked.
+class TrainingProbe {
+ public:
+  TrainingProbe(Context& context, const Dataset& data, std::span<const Index> rows,
+                const ModelData& model)
+      : context_(context),
+        data_(data),
+        model_(model),
+        x_(data.x, {rows.begin(), rows.end()}, model.preprocessor),
+        predictor_(context, model.fit.planes) {
+    std::vector<std::vector<Index>> members(model.classes.size());
+    std::vector<double> totals(members.size());
+    for (Index at = 0; at < x_.rows(); ++at) {
+      members[data.labels.codes[rows[at]]].push_back(at);
+      totals[data.labels.codes[rows[at]]] += sample_weight(data, rows[at]);
+    }
+    const TrainedClasses trained = weigh_classes(model.classes, totals, model.settings);
+    const double total = linalg::dot(trained.sample_weights, trained.weights);
+    for (int k = 0; const int position : trained.positions) {
+      classes.push_back({position, totals[position] * trained.weights[k++] / total,
+                         std::move(members[position])});
+    }
+  }
+
+  /// Predicts more and more rows of the classes that are `wanted`, until none is, or none is left.
+  void try_while(const std::function<bool(const Tried&)>& wanted) {
+    // Rows are taken a prime step apart, so that a sorted file gives a fair sample.
+    constexpr Index kPrime = 2'147'483'647;
+    // A task's values stay in the processor's cache.
+    const Index task_rows = std::max<Index>(12, (1 << 19) / model_.fit.planes.count());
+    const Index most_rows = std::max<Index>(96, task_rows);
+    while (true) {
+      std::vector<Index> rows;
+      std::vector<Tried*> owners;
+      for (Tried& tried : classes) {
+        if (std::ssize(rows) >= most_rows || !wanted(tried)) continue;
+        const Index size = std::ssize(tried.rows);
+        const Index end = std::min({size, 4 * tried.count + 2, tried.count + most_rows});
+        while (tried.count < end)
+          rows.push_back(tried.rows[tried.count++ * (kPrime % size) % size]);
+        owners.resize(rows.size(), &tried);
+      }
+      if (rows.empty()) return;
+      std::vector<int> answers(rows.size());
+      parallel_chunks(context_, std::ssize(rows), task_rows, [&](Index begin, Index end, int) {
+        const Matrix values =
+            predictor_.plane_values(context_, x_, std::span(rows).subspan(begin, end - begin));
+        std::ranges::copy(head_of(model_).answer(values).classes, answers.begin() + begin);
+      });
+      for (std::size_t at = 0; at < rows.size(); ++at) {
+        const double weight = sample_weight(data_, x_.source_rows()[rows[at]]);
+        owners[at]->seen += weight;
+        owners[at]->right += answers[at] == owners[at]->position ? weight : 0;
+        if (predicted.size() < 2) predicted.insert(answers[at]);
+      }
+    }
+  }
+
+  std::vector<Tried> classes;
+  std::set<int> predicted;  ///< Two at most.
+
+ private:
+  Context& context_;
+  const Dataset& data_;
+  const ModelData& model_;
+  ScaledRows x_;
+  Predictor predictor_;
+};
 
 /// The shares of rows that a model gets right, and that guessing would. Rows count by weight.
 struct Hits {
@@ -27,154 +108,27 @@ struct Hits {
   }
 };
 
-/// Predicts training rows class by class, only as far as it takes to answer what it is asked.
-class TrainingProbe {
- public:
-  TrainingProbe(Context& context, const Dataset& data, std::span<const Index> rows,
-                const ModelData& model)
-      : context_(context),
-        data_(data),
-        model_(model),
-        x_(data.x, {rows.begin(), rows.end()}, model.preprocessor),
-        predictor_(context, model.fit.planes),
-        classes_(model.classes.size()) {
-    std::vector<double> totals(classes_.size());
-    for (Index at = 0; at < x_.rows(); ++at) {
-      classes_[data.labels.codes[rows[at]]].rows.push_back(at);
-      totals[data.labels.codes[rows[at]]] += sample_weight(data, rows[at]);
-    }
-    const TrainedClasses trained = weigh_classes(model.classes, totals, model.settings);
-    for (int k = 0; k < trained.count(); ++k) {
-      classes_[trained.positions[k]].weight = trained.sample_weights[k] * trained.weights[k];
-    }
-  }
-
-  /// Looks for misses only among the lightest classes, which are the first to be missed.
-  void watch_lightest_classes() {
-    constexpr std::size_t kLightest = 24;
-    std::vector<int> classes = model_.trained_classes;
-    std::ranges::stable_sort(classes, {}, [&](int k) { return classes_[k].weight; });
-    for (std::size_t at = kLightest; at < classes.size(); ++at)
-      classes_[classes[at]].is_watched = false;
-  }
-
-  /// The watched classes none of whose rows is predicted right.
-  std::vector<std::string> missed_classes() {
-    const auto is_lacking = [](const Tried& tried) { return tried.is_watched && tried.right == 0; };
-    try_while(is_lacking);
-    std::vector<std::string> missed;
-    for (const int k : model_.trained_classes) {
-      if (is_lacking(classes_[k])) missed.push_back(model_.classes[k]);
-    }
-    return missed;
-  }
-
-  /// Whether that search found its rows several times as often as guessing would.
-  bool found_rows_soon() const {
-    constexpr Index kLead = 4;
-    Index tries = 0;
-    Index found = 0;
-    for (const Tried& tried : classes_) {
-      tries += tried.count;
-      found += static_cast<int>(tried.right > 0);
-    }
-    return found > kLead && found * std::ssize(model_.trained_classes) > kLead * tries;
-  }
-
-  /// The class that every row is given, if there is one.
-  std::optional<Index> only_prediction() {
-    const auto only_one = [&](const Tried& /*any*/) {
-      return std::ranges::count_if(classes_, &Tried::is_predicted) == 1;
-    };
-    try_while(only_one);
-    if (!only_one({})) return std::nullopt;
-    return std::ranges::find_if(classes_, &Tried::is_predicted) - classes_.begin();
-  }
-
-  /// Judged from a few rows where they do well, and from many where they do not.
-  Hits hits() {
-    constexpr Index kFewRows = 24;
-    constexpr Index kManyRows = 2000;
-    constexpr double kClearLead = 0.1;
-    const Index count = std::ssize(model_.trained_classes);
-    try_while([&](const Tried& tried) { return tried.count * count < kFewRows; });
-    const Hits first = hits_so_far();
-    if (first.mean_recall < first.by_lot + 3 * kClearLead ||
-        first.accuracy < first.by_shares + kClearLead / count) {
-      try_while([&](const Tried& tried) { return tried.count * count < kManyRows; });
-    }
-    return hits_so_far();
-  }
-
- private:
-  struct Tried {
-    std::vector<Index> rows;
-    double weight = 0;
-    Index count = 0;
-    double seen = 0;   // The sample weight of the rows that were tried,
-    double right = 0;  // and of those that were predicted right.
-    bool is_predicted = false;
-    bool is_watched = true;
-  };
-
-  Hits hits_so_far() const {
-    double total = 0;
-    for (const Tried& tried : classes_) total += tried.weight;
-    Hits hits{.by_lot = 1.0 / std::ssize(model_.trained_classes)};
-    for (const int k : model_.trained_classes) {
-      const double share = classes_[k].weight / total;
-      const double recall = classes_[k].right / classes_[k].seen;
-      hits.accuracy += share * recall;
-      hits.mean_recall += hits.by_lot * recall;
-      hits.by_shares += share * share;
+/// Judged from a few rows where they do well, and from many where they do not.
+Hits count_hits(TrainingProbe& probe) {
+  const Index count = std::ssize(probe.classes);
+  const auto judge = [&](Index rows) {
+    probe.try_while([&](const Tried& tried) { return tried.count * count < rows; });
+    Hits hits{.by_lot = 1.0 / count};
+    for (const Tried& tried : probe.classes) {
+      hits.accuracy += tried.share * tried.right / tried.seen;
+      hits.mean_recall += hits.by_lot * tried.right / tried.seen;
+      hits.by_shares += tried.share * tried.share;
     }
     return hits;
-  }
-
-  // Rows are taken a prime step apart, so that a sorted file gives a fair sample.
-  static Index nth_row(const Tried& tried, Index n) {
-    constexpr Index kPrime = 2'147'483'647;
-    const Index size = std::ssize(tried.rows);
-    return tried.rows[n * (kPrime % size) % size];
-  }
-
-  void try_while(const std::function<bool(const Tried&)>& wanted) {
-    // A task's values stay in the processor's cache.
-    const Index task_rows = std::max<Index>(12, (1 << 19) / model_.fit.planes.count());
-    const Index most_rows = std::max<Index>(96, task_rows);
-    while (true) {
-      std::vector<Index> rows;
-      for (const int k : model_.trained_classes) {
-        Tried& tried = classes_[k];
-        if (std::ssize(rows) >= most_rows || !wanted(tried)) continue;
-        const Index end =
-            std::min({std::ssize(tried.rows), 4 * tried.count + 2, tried.count + most_rows});
-        while (tried.count < end) rows.push_back(nth_row(tried, tried.count++));
-      }
-      if (rows.empty()) return;
-      std::vector<int> classes(rows.size());
-      parallel_chunks(context_, std::ssize(rows), task_rows, [&](Index begin, Index end, int) {
-        const Matrix values =
-            predictor_.plane_values(context_, x_, std::span(rows).subspan(begin, end - begin));
-        std::ranges::copy(head_of(model_).answer(values).classes, classes.begin() + begin);
-      });
-      for (std::size_t at = 0; at < rows.size(); ++at) {
-        const Index row = x_.source_rows()[rows[at]];
-        Tried& own = classes_[data_.labels.codes[row]];
-        own.seen += sample_weight(data_, row);
-        if (classes[at] == data_.labels.codes[row]) own.right += sample_weight(data_, row);
-        classes_[classes[at]].is_predicted = true;
-      }
-    }
-  }
-
-  Context& context_;
-  const Dataset& data_;
-  const ModelData& model_;
-  ScaledRows x_;
-  Predictor predictor_;
-  std::vector<Tried> classes_;
-};
+  };
+  constexpr Index kFewRows = 24;
+  constexpr Index kManyRows = 2000;
+  constexpr double kClearLead = 0.1;
+  const Hits first = judge(kFewRows);
+  const bool is_doubtful = first.mean_recall < first.by_lot + 3 * kClearLead ||
+                           first.accuracy < first.by_shares + kClearLead / count;
+  return is_doubtful ? judge(kManyRows) : first;
+}
 
 Message small_class_remedy(const Settings& settings) {
   const Message first = settings.word("class_weight") == "balanced"
@@ -212,13 +166,33 @@ void warn_of_poor_fit(Context& context, const Dataset& data, std::span<const Ind
                       ModelData& model) {
   if (!task_row(model.settings.task()).groups_by_class) return;
   TrainingProbe probe(context, data, rows, model);
-  // With so many pairs of classes, a row of each would cost more to predict than the fit did.
+  // With so many pairs of classes, a row of each would cost more to predict than the fit did. So it
+  // looks only at the lightest, which are the first to be missed.
   constexpr Index kManyPlanes = 2000;
+  constexpr Index kLightest = 24;
   const bool is_dear = model.fit.planes.count() > kManyPlanes;
-  if (is_dear) probe.watch_lightest_classes();
-  const std::vector<std::string> missed = probe.missed_classes();
-  const std::optional<Index> only = missed.empty() ? std::nullopt : probe.only_prediction();
-  const Hits hits = is_dear && probe.found_rows_soon() ? Hits() : probe.hits();
+  const Index count = std::ssize(probe.classes);
+  std::vector<Index> order = index_range(0, count);
+  std::ranges::stable_sort(order, {}, [&](Index k) { return probe.classes[k].share; });
+  for (Index at = kLightest; is_dear && at < count; ++at)
+    probe.classes[order[at]].is_watched = false;
+
+  const auto is_missed = [](const Tried& tried) { return tried.is_watched && tried.right == 0; };
+  probe.try_while(is_missed);
+  std::vector<std::string> missed;
+  Index tries = 0;
+  Index found = 0;
+  for (const Tried& tried : probe.classes) {
+    if (is_missed(tried)) missed.push_back(model.classes[tried.position]);
+    tries += tried.count;
+    found += tried.right > 0 ? 1 : 0;
+  }
+  const auto gives_one_class = [&](auto&&... /*any*/) { return probe.predicted.size() == 1; };
+  probe.try_while(gives_one_class);
+  // Rows that were found several times as often as guessing would find them settle the matter.
+  constexpr Index kLead = 4;
+  const Hits hits =
+      is_dear && found > kLead && found * count > kLead * tries ? Hits() : count_hits(probe);
   std::string warning =
       describe_missed_classes(missed, "training row", model.settings, context.spelling());
   if (hits.is_worse_than_guessing()) {
@@ -226,11 +200,11 @@ void warn_of_poor_fit(Context& context, const Dataset& data, std::span<const Ind
         "the model is worse than guessing the class: it gets about {:.0f}% of its training rows "
         "right, and guessing {:.0f}%. {}",
         100 * hits.accuracy, 100 * hits.by_shares, guessing_remedy(model.settings)));
-  } else if (only) {
+  } else if (gives_one_class()) {
     warning = context.spell(
         message("the model gives every training row the same class, {}. Scale the columns "
                 "and tune C and the kernel; if some classes are small, {}",
-                model.classes[*only], small_class_remedy(model.settings)));
+                model.classes[*probe.predicted.begin()], small_class_remedy(model.settings)));
   }
   std::vector<std::string>& warnings = model.fit.report.warnings;
   if (!warning.empty()) warnings.insert(warnings.begin(), std::move(warning));

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
+#include <mutex>
+#include <optional>
 
 #include "compute/parallel.hpp"
 #include "data/align.hpp"
@@ -20,7 +20,7 @@ struct Model::Shared {
   const ModelData data;
   const PreparedPreprocessor prepared{data.preprocessor};
   std::mutex mutex;
-  std::unique_ptr<const Predictor> predictor;  // Packed on first use.
+  std::optional<Predictor> predictor;  // Packed on first use.
 };
 
 namespace {
@@ -61,21 +61,6 @@ Head head_of(const ModelData& model) {
           model.class_costs,     model.decides_by_rule};
 }
 
-Matrix plane_values(Context& context, const Model& model, const MatrixView& x) {
-  const Index planes = model.data().fit.planes.count();
-  context.require_memory(8.0 * x.rows() * planes, "the table of plane values",
-                         "ask for fewer rows at a time");
-  Matrix values(x.rows(), planes);
-  for_each_block(context, model, x, index_range(0, x.rows()),
-                 [&](Index first, const Matrix& block) {
-                   std::copy_n(block.data(), block.size(), values.row(first).data());
-                 });
-  if (const auto [shift, unit] = model.data().target; shift != 0 || unit != 1) {
-    for (double& value : std::span(values.data(), values.size())) value = shift + unit * value;
-  }
-  return values;
-}
-
 Prediction evaluate(Context& context, const Model& model, const MatrixView& x) {
   return evaluate(context, model, x, index_range(0, x.rows()));
 }
@@ -99,7 +84,7 @@ const Predictor& Model::predictor() const {
   const std::scoped_lock lock(shared_->mutex);
   if (!shared_->predictor) {
     Context context;
-    shared_->predictor = std::make_unique<const Predictor>(context, data().fit.planes);
+    shared_->predictor.emplace(context, data().fit.planes);
   }
   return *shared_->predictor;
 }
@@ -128,7 +113,17 @@ Prediction Model::evaluate(const MatrixView& x, const RunOptions& run) const {
 
 Matrix Model::plane_values(const MatrixView& x, const RunOptions& run) const {
   Context context(run);
-  return twinplane::plane_values(context, *this, x);
+  const Index planes = data().fit.planes.count();
+  context.require_memory(8.0 * x.rows() * planes, "the table of plane values",
+                         "ask for fewer rows at a time");
+  Matrix values(x.rows(), planes);
+  const TargetScale target = data().target;
+  for_each_block(
+      context, *this, x, index_range(0, x.rows()), [&](Index first, const Matrix& block) {
+        std::transform(block.data(), block.data() + block.size(), values.row(first).data(),
+                       [&](double value) { return target.shift + target.unit * value; });
+      });
+  return values;
 }
 
 Prediction Model::answer(const Matrix& plane_values) const {

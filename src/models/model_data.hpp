@@ -4,8 +4,6 @@
 
 #include "data/preprocessor.hpp"
 #include "models/planes.hpp"
-#include "tasks/classify/calibration.hpp"
-#include "tasks/classify/rule.hpp"
 #include "tasks/task.hpp"
 #include "twinplane/model.hpp"
 
@@ -40,8 +38,7 @@ struct ModelData {
 /// It refers to the model.
 Head head_of(const ModelData& model);
 
-/// `Model::plane_values` and `Model::evaluate` inside a call that already has a context.
-Matrix plane_values(Context& context, const Model& model, const MatrixView& x);
+/// `Model::evaluate` inside a call that already has a context.
 Prediction evaluate(Context& context, const Model& model, const MatrixView& x);
 /// Chosen rows, of an `x` whose values have been checked.
 Prediction evaluate(Context& context, const Model& model, const MatrixView& x,

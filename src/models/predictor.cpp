@@ -7,15 +7,12 @@
 #include "compute/random.hpp"
 #include "kernels/device_rows.hpp"
 #include "kernels/tiles.hpp"
-#include "models/weight_planes.hpp"
 
 namespace twinplane {
 namespace {
 
-// Each kind of planes has `task_rows`, and `add_values`, which adds all of f but the bias.
-
 template <class T>
-class KernelPlanes {
+class KernelPlanes final : public PackedPlanes {
  public:
   KernelPlanes(Context& context, const Planes& planes)
       : planes_(planes),
@@ -26,7 +23,7 @@ class KernelPlanes {
     basis_ = {context, pack_basis(context), order};
   }
 
-  Index device_rows(const Context& context, Index rows) const {
+  Index device_rows(const Context& context, Index rows) const override {
     // Copying the basis costs about as much as this many rows do on the CPU.
     constexpr double kCopyRows = 400;
     if (!runs_on_device(context, layout_, (rows - kCopyRows) * basis_.size())) return 0;
@@ -34,10 +31,12 @@ class KernelPlanes {
     return std::clamp<Index>(kTaskValues / (layout_.panel + planes_.count()), 1024, 1 << 15);
   }
 
-  Index task_rows(const ScaledRows& /*x*/) const { return rows_per_task(layout_, basis_.size()); }
+  Index task_rows(const ScaledRows& /*x*/) const override {
+    return rows_per_task(layout_, basis_.size());
+  }
 
   void add_values(Context& context, const ScaledRows& x, std::span<const Index> rows,
-                  linalg::Block out) const {
+                  linalg::Block out) const override {
     if (device_rows(context, out.rows) > 0) return add_on_device(context, x, rows, out);
     PackedRows<T> packed(layout_);
     packed.assign(x.gather(context, rows, is_sparse_), 0, std::ssize(rows));
@@ -45,11 +44,6 @@ class KernelPlanes {
   }
 
  private:
-  struct DeviceBasis {
-    std::mutex mutex;
-    std::unique_ptr<DeviceRows<T>> rows;
-  };
-
   PackedRows<T> pack_basis(Context& context) const {
     PackedRows<T> packed(layout_);
     packed.assign(context, planes_.basis);
@@ -58,9 +52,8 @@ class KernelPlanes {
 
   void add_on_device(Context& context, const ScaledRows& x, std::span<const Index> rows,
                      linalg::Block out) const {
-    if (const std::scoped_lock lock(device_basis_->mutex); !device_basis_->rows) {
-      device_basis_->rows = copy_to_device(context, pack_basis(context));
-    }
+    if (const std::scoped_lock lock(mutex_); !device_basis_)
+      device_basis_ = copy_to_device(context, pack_basis(context));
     PackedRows<T> packed(layout_);
     packed.assign(context, out.rows, [&](Index begin, Index end) {
       return x.gather(context, rows.subspan(begin, end - begin), is_sparse_);
@@ -68,7 +61,7 @@ class KernelPlanes {
     const auto device = copy_to_device(context, packed);
     for (const CoefficientBlock& block : planes_.blocks) {
       Matrix sums(out.rows, block.coefficients.rows(), 0.0);
-      device->add_sums(context, index_range(0, out.rows), *device_basis_->rows,
+      device->add_sums(context, index_range(0, out.rows), *device_basis_,
                        index_range(block.first, block.first + block.coefficients.cols()),
                        block.coefficients, sums);
       for (Index i = 0; i < out.rows; ++i) {
@@ -102,61 +95,39 @@ class KernelPlanes {
   PackedBasis<T> basis_;
   std::vector<BasicMatrix<T>> weights_;
   std::vector<WeightBlock<T>> blocks_;
-  std::unique_ptr<DeviceBasis> device_basis_ = std::make_unique<DeviceBasis>();  // On first use.
+  mutable std::mutex mutex_;
+  mutable std::unique_ptr<DeviceRows<T>> device_basis_;  // On first use.
 };
 
-using AnyPlanes = std::variant<WeightPlanes, KernelPlanes<float>, KernelPlanes<double>>;
-
-AnyPlanes pack(Context& context, const Planes& planes) {
-  if (planes.are_weights() || planes.kernel.row().is_precomputed()) {
-    return WeightPlanes(planes);
-  }
-  if (planes.single_precision) return KernelPlanes<float>(context, planes);
-  return KernelPlanes<double>(context, planes);
+std::unique_ptr<PackedPlanes> pack(Context& context, const Planes& planes) {
+  context.checkpoint();
+  if (planes.are_weights() || planes.kernel.row().is_precomputed()) return pack_weights(planes);
+  if (planes.single_precision) return std::make_unique<KernelPlanes<float>>(context, planes);
+  return std::make_unique<KernelPlanes<double>>(context, planes);
 }
 
 }  // namespace
 
-struct Predictor::Packed {
-  std::span<const double> bias;
-  AnyPlanes planes;
-};
-
-Predictor::Predictor(Context& context, const Planes& planes) {
-  context.checkpoint();
-  packed_ = std::make_unique<Packed>(Packed{planes.bias, pack(context, planes)});
-}
-
-Predictor::~Predictor() = default;
+Predictor::Predictor(Context& context, const Planes& planes)
+    : bias_(planes.bias), packed_(pack(context, planes)) {}
 
 Index Predictor::block_rows(const Context& context, Index rows, Index usual) const {
-  Index tall = 0;
-  if (const auto* floats = std::get_if<KernelPlanes<float>>(&packed_->planes)) {
-    tall = floats->device_rows(context, rows);
-  } else if (const auto* doubles = std::get_if<KernelPlanes<double>>(&packed_->planes)) {
-    tall = doubles->device_rows(context, rows);
-  }
+  const Index tall = packed_->device_rows(context, rows);
   return tall > 0 ? tall : usual;
 }
 
 Matrix Predictor::plane_values(Context& context, const ScaledRows& x,
                                std::span<const Index> rows) const {
-  const std::span<const double> bias = packed_->bias;
-  context.require_memory(8.0 * std::ssize(rows) * std::ssize(bias), "the planes' values",
+  context.require_memory(8.0 * std::ssize(rows) * std::ssize(bias_), "the planes' values",
                          "predict fewer rows at a time");
-  Matrix values(std::ssize(rows), std::ssize(bias));
-  std::visit(
-      [&](const auto& planes) {
-        parallel_chunks(context, values.rows(),
-                        block_rows(context, values.rows(), planes.task_rows(x)),
-                        [&](Index begin, Index end, int) {
-                          for (Index i = begin; i < end; ++i)
-                            std::ranges::copy(bias, values.row(i).begin());
-                          planes.add_values(context, x, rows.subspan(begin, end - begin),
-                                            linalg::Block(values).row_range(begin, end));
-                        });
-      },
-      packed_->planes);
+  Matrix values(std::ssize(rows), std::ssize(bias_));
+  const auto evaluate = [&](Index begin, Index end, int /*worker*/) {
+    for (Index i = begin; i < end; ++i) std::ranges::copy(bias_, values.row(i).begin());
+    packed_->add_values(context, x, rows.subspan(begin, end - begin),
+                        linalg::Block(values).row_range(begin, end));
+  };
+  parallel_chunks(context, values.rows(), block_rows(context, values.rows(), packed_->task_rows(x)),
+                  evaluate);
   return values;
 }
 

@@ -1,203 +1,190 @@
-#include "models/weight_planes.hpp"
-
-#include <array>
+// Evaluates planes over the features themselves, or over chosen columns of a precomputed kernel.
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <utility>
 
 #include "data/row_reader.hpp"
 #include "kernels/tile_ops.hpp"
+#include "models/predictor.hpp"
 
 namespace twinplane {
 namespace {
 
-/// Adds a row's values times their lines of weights, each line holding all planes of a block in
-/// SIMD lanes.
-class PlanesInLanes {
- public:
-  explicit PlanesInLanes(const CoefficientBlock& block)
-      : block_(block), sums_(padded<double>(block.coefficients.rows())) {}
+/// The reader names what is wrong with a row, if anything is.
+void check_row(const MatrixView& x, Index row) { RowReader(x).entries(row); }
 
-  void add(std::span<const double* const> lines, const double* values, std::span<double> out) {
-    combine_(lines, values, 0, sums_);
-    if (are_in_a_run_) {
-      return linalg::add_scaled(1, std::span(sums_).first(block_.planes.size()),
-                                out.subspan(block_.planes[0]));
+template <class T>
+Index stored_count(const CsrView<T>& x, Index row) {
+  const Index count = x.row_starts[row + 1] - x.row_starts[row];
+  if (x.row_starts[row] < 0 || count < 0 || x.row_starts[row + 1] > x.row_starts[x.rows])
+    check_row(x, row);
+  return count;
+}
+
+/// Calls `take(position in the block, value)` for each stored value. False if some lie outside it.
+[[gnu::always_inline]] inline bool for_each_stored(const auto* values, const auto* columns,
+                                                   Index count, const CoefficientBlock& block,
+                                                   const auto& take) {
+  const Index first = block.first;
+  const auto width = static_cast<std::size_t>(block.coefficients.cols());
+  bool is_inside = true;
+#pragma GCC unroll 4
+  for (Index at = 0; at < count; ++at) {
+    if (const auto j = static_cast<std::size_t>(columns[at] - first); j < width) [[likely]] {
+      take(j, values[at]);
+    } else {
+      is_inside = false;
     }
-    for (std::size_t p = 0; p < block_.planes.size(); ++p) out[block_.planes[p]] += sums_[p];
+  }
+  return is_inside;
+}
+
+/// A block of weights. Each padded copy of them is made on first use, as most models need one.
+class PackedWeights {
+ public:
+  explicit PackedWeights(const CoefficientBlock& block) : block_(block) {}
+
+  /// `features` is padded. The block's are its own run of them, or of the `chosen` ones if any.
+  void add_dense(const Matrix& features, std::span<const Index> chosen, linalg::Block out) const {
+    std::call_once(has_by_plane_, [&] {
+      by_plane_ = Matrix(weights_.rows(), padded<double>(weights_.cols()), 0.0);
+      for (Index p = 0; p < weights_.rows(); ++p)
+        std::ranges::copy(weights_.row(p), by_plane_.row(p).begin());
+    });
+    const bool takes_all =
+        chosen.empty() && block_.first == 0 && by_plane_.cols() == features.cols();
+    Matrix own(takes_all ? 0 : out.rows, by_plane_.cols(), 0.0);
+    for (Index i = 0; i < own.rows(); ++i) {
+      for (Index j = 0; j < weights_.cols(); ++j)
+        own(i, j) = features(i, chosen.empty() ? block_.first + j : chosen[block_.first + j]);
+    }
+    tile_ops<double>().add_weighted_sums(takes_all ? features : own, by_plane_,
+                                         block_.planes.data(), out);
+  }
+
+  void add_sparse(const auto& x, const auto* columns, std::span<const Index> rows,
+                  linalg::Block out) const {
+    constexpr Index kFewestInLanes = 3;
+    if (weights_.rows() >= kFewestInLanes) return add_in_lanes(x, columns, rows, out);
+    for (Index p = 0; p < weights_.rows(); ++p) {
+      const double* plane = weights_.row(p).data();
+      for (Index i = 0; i < out.rows; ++i) {
+        const Index begin = x.row_starts[rows[i]];
+        const Index count = stored_count(x, rows[i]);
+        // Two sums take turns, so that an addition need not wait for the one before it.
+        double sum = 0;
+        double other = 0;
+        const auto add = [&](Index j, double value) {
+          sum = std::exchange(other, sum + value * plane[j]);
+        };
+        const bool is_inside =
+            for_each_stored(x.values + begin, columns + begin, count, block_, add);
+        out(i, block_.planes[p]) += sum + other;
+        if (!is_inside) check_row(x, rows[i]);
+      }
+    }
   }
 
  private:
+  /// Writes a feature's weights in all planes, with zeros for padding.
+  const double* copy_line(Index feature, std::span<double> line) const {
+    for (Index p = 0; p < weights_.rows(); ++p) line[p] = weights_(p, feature);
+    std::ranges::fill(line.subspan(weights_.rows()), 0.0);
+    return line.data();
+  }
+
+  /// Adds each value times its feature's line, which has the planes in SIMD lanes.
+  void add_in_lanes(const auto& x, const auto* columns, std::span<const Index> rows,
+                    linalg::Block out) const {
+    // Laying out all the lines waits until as many have been wanted.
+    const bool lays_out = (lines_wanted_ += out.rows * stored_values_per_row(x)) > weights_.cols();
+    Buffer<double> sums(padded<double>(weights_.rows()));
+    const auto lay_out = [&] {
+      by_feature_ = Matrix(weights_.cols(), std::ssize(sums));
+      for (Index j = 0; j < weights_.cols(); ++j) copy_line(j, by_feature_.row(j));
+    };
+    if (lays_out) std::call_once(has_by_feature_, lay_out);
+    const linalg::ConstBlock all = lays_out ? by_feature_ : linalg::ConstBlock();
+    const auto combine_rows = tile_ops<double>().combine_rows;
+    Buffer<double> values;
+    Buffer<const double*> lines;
+    for (Index i = 0; i < out.rows; ++i) {
+      const Index begin = x.row_starts[rows[i]];
+      const Index count = stored_count(x, rows[i]);
+      lines.resize(count);
+      values.resize(count);
+      Matrix own(lays_out ? 0 : count, std::ssize(sums));
+      Index kept = 0;
+      const auto keep = [&](Index j, double value) {
+        lines[kept] = lays_out ? &all(j, 0) : copy_line(j, own.row(kept));
+        values[kept++] = value;
+      };
+      if (!for_each_stored(x.values + begin, columns + begin, count, block_, keep))
+        check_row(x, rows[i]);
+      combine_rows(std::span(lines).first(kept), values.data(), 0, sums);
+      for (Index p = 0; p < weights_.rows(); ++p) out(i, block_.planes[p]) += sums[p];
+    }
+  }
+
   const CoefficientBlock& block_;
-  Buffer<double> sums_;
-  bool are_in_a_run_ = std::ranges::adjacent_find(block_.planes, [](int one, int next) {
-                         return next != one + 1;
-                       }) == block_.planes.end();
-  decltype(TileOps<double>::combine_rows) combine_ = tile_ops<double>().combine_rows;
+  const Matrix& weights_ = block_.coefficients;
+  mutable std::once_flag has_by_plane_;
+  mutable std::once_flag has_by_feature_;
+  mutable Matrix by_plane_;
+  mutable Matrix by_feature_;
+  mutable std::atomic<Index> lines_wanted_ = 0;
 };
 
-/// Writes the weights of one feature, with zeros for padding.
-void copy_line(const Matrix& weights, Index feature, std::span<double> line) {
-  for (Index p = 0; p < weights.rows(); ++p) line[p] = weights(p, feature);
-  std::fill(line.begin() + weights.rows(), line.end(), 0.0);
-}
+class WeightPlanes final : public PackedPlanes {
+ public:
+  explicit WeightPlanes(const Planes& planes)
+      : planes_(planes), blocks_(planes.blocks.begin(), planes.blocks.end()) {}
 
-/// The stored values of a row, as a block of weights sees them.
-template <class T, class Column>
-struct StoredValues {
-  const T* values;
-  const Column* columns;
-  Index count;
-  Index first;  // The block's.
-  std::size_t width;
-
-  /// Calls `take(k mod 4, position in the block, value)` for the kth value. False if some lie
-  /// outside.
-  [[gnu::always_inline]] bool for_each(const auto& take) const {
-    bool is_inside = true;
-    const auto one = [&](Index at, Index k) __attribute__((always_inline)) {
-      if (const auto j = static_cast<std::size_t>(columns[at] - first); j < width) [[likely]] {
-        take(k, j, values[at]);
-      } else {
-        is_inside = false;
-      }
-    };
-    Index at = 0;
-    for (; at + 4 <= count; at += 4) {
-#pragma GCC unroll 4
-      for (Index k = 0; k < 4; ++k) one(at + k, k);
-    }
-    for (; at < count; ++at) one(at, 0);
-    return is_inside;
+  Index task_rows(const ScaledRows& x) const override {
+    constexpr Index kTaskValues = 1 << 15;
+    const Index values = reads_sparse(x) ? stored_values_per_row(x.source()) : x.cols();
+    return kTileRows * std::max<Index>(1, kTaskValues / kTileRows / (values + 1));
   }
+
+  void add_values(Context& context, const ScaledRows& x, std::span<const Index> rows,
+                  linalg::Block out) const override {
+    if (!reads_sparse(x)) {
+      Matrix features(std::ssize(rows), padded<double>(x.cols()), 0.0);
+      x.copy_to(rows, features.data(), features.cols());
+      for (const PackedWeights& block : blocks_)
+        block.add_dense(features, planes_.precomputed_columns, out);
+      return;
+    }
+    const SparseMatrix copy = x.is_unchanged() ? SparseMatrix() : x.sparse(context, rows);
+    const std::vector<Index> places =
+        x.is_unchanged() ? pick(x.source_rows(), rows) : index_range(0, out.rows);
+    std::visit(
+        [&](const auto& view) {
+          if constexpr (requires { view.row_starts; }) {
+            view.columns.visit([&](const auto* columns) {
+              for (const PackedWeights& block : blocks_)
+                block.add_sparse(view, columns, places, out);
+            });
+          }
+        },
+        (x.is_unchanged() ? x.source() : MatrixView(copy)).layout());
+  }
+
+ private:
+  bool reads_sparse(const ScaledRows& x) const {
+    return planes_.are_weights() && x.source().is_sparse();
+  }
+
+  const Planes& planes_;
+  std::deque<PackedWeights> blocks_;
 };
 
 }  // namespace
 
-const Matrix& WeightPlanes::packed(std::size_t block, Order order) const {
-  Packed& copy = packed_[2 * block + static_cast<std::size_t>(order)];
-  std::call_once(copy.once, [&] {
-    const Matrix& weights = planes_.blocks[block].coefficients;
-    if (order == Order::by_plane) {
-      copy.weights = Matrix(weights.rows(), padded<double>(weights.cols()), 0.0);
-      for (Index p = 0; p < weights.rows(); ++p)
-        std::ranges::copy(weights.row(p), copy.weights.row(p).begin());
-      return;
-    }
-    copy.weights = Matrix(weights.cols(), padded<double>(weights.rows()));
-    for (Index j = 0; j < weights.cols(); ++j) copy_line(weights, j, copy.weights.row(j));
-  });
-  return copy.weights;
-}
-
-Index WeightPlanes::task_rows(const ScaledRows& x) const {
-  constexpr Index kTaskValues = 1 << 15;
-  const Index values = reads_sparse(x) ? stored_values_per_row(x.source()) : x.cols();
-  return kTileRows * std::max<Index>(1, kTaskValues / kTileRows / (values + 1));
-}
-
-void WeightPlanes::add_values(Context& context, const ScaledRows& x, std::span<const Index> rows,
-                              linalg::Block out) const {
-  if (!reads_sparse(x)) {
-    Matrix features(std::ssize(rows), padded<double>(x.cols()), 0.0);
-    x.copy_to(rows, features.data(), features.cols());
-    for (std::size_t block = 0; block < planes_.blocks.size(); ++block)
-      add_dense(features, block, out);
-    return;
-  }
-  const SparseMatrix copy = x.is_unchanged() ? SparseMatrix() : x.sparse(context, rows);
-  const std::vector<Index> places =
-      x.is_unchanged() ? pick(x.source_rows(), rows) : index_range(0, out.rows);
-  std::visit(
-      [&](const auto& view) {
-        if constexpr (requires { view.row_starts; }) {
-          view.columns.visit([&](const auto* columns) {
-            for (std::size_t block = 0; block < planes_.blocks.size(); ++block)
-              add_sparse(view, columns, places, block, out);
-          });
-        }
-      },
-      (x.is_unchanged() ? x.source() : MatrixView(copy)).layout());
-}
-
-void WeightPlanes::add_dense(const Matrix& features, std::size_t block, linalg::Block out) const {
-  const CoefficientBlock& own = planes_.blocks[block];
-  const Index width = own.coefficients.cols();
-  // Over few features, adding up a vector's lanes for each plane would be most of the work.
-  if (planes_.are_weights() && own.coefficients.rows() >= 16 && width <= 64) {
-    PlanesInLanes lanes(own);
-    const Matrix& by_feature = packed(block, Order::by_feature);
-    std::vector<const double*> lines(width);
-    for (Index j = 0; j < width; ++j) lines[j] = by_feature.row(j).data();
-    for (Index i = 0; i < out.rows; ++i) lanes.add(lines, &features(i, own.first), out.row(i));
-    return;
-  }
-  const bool takes_all =
-      planes_.are_weights() && own.first == 0 && padded<double>(width) == features.cols();
-  Matrix columns(takes_all ? 0 : out.rows, padded<double>(width), 0.0);
-  for (Index i = 0; i < columns.rows(); ++i) {
-    for (Index j = 0; j < width; ++j) {
-      const Index at = own.first + j;
-      columns(i, j) = features(i, planes_.are_weights() ? at : planes_.precomputed_columns[at]);
-    }
-  }
-  tile_ops<double>().add_weighted_sums(takes_all ? features : columns,
-                                       packed(block, Order::by_plane), own.planes.data(), out);
-}
-
-template <class T, class Column>
-void WeightPlanes::add_sparse(const CsrView<T>& x, const Column* columns,
-                              std::span<const Index> rows, std::size_t block,
-                              linalg::Block out) const {
-  const CoefficientBlock& own = planes_.blocks[block];
-  const Matrix& weights = own.coefficients;
-  // The reader names what is wrong with a row, if anything is.
-  const auto check = [&](Index row) { RowReader(x).entries(row); };
-  const auto values_of = [&](Index row) {
-    const Index begin = x.row_starts[row];
-    const Index end = x.row_starts[row + 1];
-    if (begin < 0 || end < begin || end > x.row_starts[x.rows]) check(row);
-    return StoredValues<T, Column>{x.values + begin, columns + begin, end - begin, own.first,
-                                   static_cast<std::size_t>(weights.cols())};
-  };
-  constexpr Index kFewestInLanes = 3;
-  if (weights.rows() < kFewestInLanes) {
-    for (Index p = 0; p < weights.rows(); ++p) {
-      const double* plane = weights.row(p).data();
-      for (Index i = 0; i < out.rows; ++i) {
-        // Four sums, so that an addition need not wait for the one before it.
-        std::array<double, 4> sums{};
-        const auto add = [&](Index k, std::size_t j, double value) { sums[k] += value * plane[j]; };
-        const bool is_inside = values_of(rows[i]).for_each(add);
-        out(i, own.planes[p]) += (sums[0] + sums[1]) + (sums[2] + sums[3]);
-        if (!is_inside) check(rows[i]);
-      }
-    }
-    return;
-  }
-
-  // Laying all the weights out by feature waits until as many lines have been wanted.
-  Index wanted = 0;
-  for (const Index row : rows) wanted += values_of(row).count;
-  const bool lays_out = (packed_[2 * block].lines_wanted += wanted) > weights.cols();
-  const linalg::ConstBlock by_feature =
-      lays_out ? packed(block, Order::by_feature) : linalg::ConstBlock();
-  PlanesInLanes lanes(own);
-  std::vector<const double*> lines;
-  Buffer<double> values;
-  Matrix own_lines;
-  for (Index i = 0; i < out.rows; ++i) {
-    const auto stored = values_of(rows[i]);
-    lines.resize(std::max(std::ssize(lines), stored.count));
-    values.resize(lines.size());
-    if (!lays_out && own_lines.rows() < stored.count)
-      own_lines = Matrix(stored.count, padded<double>(weights.rows()));
-    Index count = 0;
-    const bool is_inside = stored.for_each([&](Index, Index j, double value) {
-      if (!lays_out) copy_line(weights, j, own_lines.row(count));
-      lines[count] = lays_out ? &by_feature(j, 0) : &own_lines(count, 0);
-      values[count++] = value;
-    });
-    if (!is_inside) check(rows[i]);
-    lanes.add(std::span(lines).first(count), values.data(), out.row(i));
-  }
+std::unique_ptr<PackedPlanes> pack_weights(const Planes& planes) {
+  return std::make_unique<WeightPlanes>(planes);
 }
 
 }  // namespace twinplane
