@@ -33,14 +33,35 @@ struct Loss {
   bool has_corners() const { return softness == 0; }
   bool has_dead_zone() const { return dead_below > 0 || dead_above > 0; }
   bool is_rounded() const { return smoothing > 0; }
+  /// Whether even its curvature has no jump.
+  bool is_smooth() const { return is_quadratic() || is_rounded(); }
 
+  /// How fast the slope rises outside the dead zone. A corner counts as a very steep ramp.
+  double steepness() const { return has_corners() ? 1e300 : 1 / softness; }
   /// How far the residual lies outside the dead zone, with its sign.
-  double excess(double r) const { return r - std::clamp(r, -dead_below, dead_above); }
+  double excess(double r) const { return r - std::min(std::max(r, -dead_below), dead_above); }
+  /// The edge of the dead zone beyond which the loss has this slope.
+  double edge(double a) const { return a > 0 ? dead_above : -dead_below; }
+
+  // The rest ignore `smoothing`, and take slopes that are in range.
+
   /// The derivative. At a corner it is 0.
-  double slope(double r) const;
-  double value(double r) const;
-  /// For a slope in range. With `smoothing` the slope must be positive.
-  double conjugate(double a) const;
+  double slope(double r) const { return std::min(std::max(steepness() * excess(r), low), high); }
+  double value(double r) const { return slope(r) * (excess(r) - softness * slope(r) / 2); }
+  double conjugate(double a) const { return a * (softness * a / 2 + edge(a)); }
+  /// value(r) + conjugate(a) − a·r, a row's share of the duality gap, without cancellation.
+  double slack(double r, double a) const {
+    return (slope(r) - a) * (excess(r) - softness * (slope(r) + a) / 2) +
+           a * (edge(a) - (r - excess(r)));
+  }
+  /// What the dual gains for each unit by which a slope rises, or falls; −∞ at its bound. Above 0
+  /// that violates the KKT conditions, and below it says how firmly the slope is held.
+  double rising_gain(double r, double a) const {
+    return a < high ? r - softness * a - (a < 0 ? -dead_below : dead_above) : -kUnbounded;
+  }
+  double falling_gain(double r, double a) const {
+    return a > low ? edge(a) + softness * a - r : -kUnbounded;
+  }
 };
 
 /// The options that shape a loss. Each loss reads only its own.

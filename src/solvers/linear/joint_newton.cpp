@@ -71,22 +71,20 @@ class JointNewton {
  private:
   /// Calls `visit(i, shares, sums)` with each row's shares after a step, and adds up the sums.
   LineDerivatives sum_over_rows(double step, const auto& visit) const {
-    const Index chunk = 50'000 / task_.groups + 1;
-    std::vector<LineDerivatives> parts(plane_.size() / chunk + 1);
-    parallel_chunks(plane_.context, plane_.size(), chunk, [&](Index begin, Index end, int) {
-      std::vector<double> shares(task_.groups);
-      LineDerivatives sums;
-      for (Index i = begin; i < end; ++i) {
-        for (Index k = 0; k < task_.groups; ++k) {
-          shares[k] = multipliers_(i, k) + penalty_ * (leads_(i, k) + step * moves_(i, k));
-        }
-        shares[task_.labels[i]] -= penalty_;
-        project_on_simplex(shares);
-        visit(i, std::span<const double>(shares), sums);
-      }
-      parts[begin / chunk] = sums;
-    });
-    return std::reduce(parts.begin(), parts.end());
+    return sum_chunks(
+        plane_.context, plane_.size(), 50'000 / task_.groups + 1, [&](Index begin, Index end) {
+          std::vector<double> shares(task_.groups);
+          LineDerivatives sums;
+          for (Index i = begin; i < end; ++i) {
+            for (Index k = 0; k < task_.groups; ++k) {
+              shares[k] = multipliers_(i, k) + penalty_ * (leads_(i, k) + step * moves_(i, k));
+            }
+            shares[task_.labels[i]] -= penalty_;
+            project_on_simplex(shares);
+            visit(i, std::span<const double>(shares), sums);
+          }
+          return sums;
+        });
   }
 
   /// Returns roughly what the dual would gain from taking the shares as multipliers.

@@ -57,7 +57,7 @@ GapEstimate JointTask::estimate(const Matrix& planes, const Matrix& leads, const
     other_gap += plane.costs[i] *
                  (slopes[i] * (residuals[i] - 1) - linalg::dot(shares.row(i), leads.row(i)));
   }
-  return plane.estimate({residuals, {}, slopes}, linalg::dot(entries(planes), entries(planes)) / 2,
+  return plane.estimate(residuals, slopes, linalg::dot(entries(planes), entries(planes)) / 2,
                         other_gap);
 }
 

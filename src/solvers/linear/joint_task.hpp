@@ -13,9 +13,6 @@
 // u_k = Σ_i cost_i·([k = y_i] − p_ik)·z_i. A matrix of planes has a row for each group.
 namespace twinplane {
 
-/// What a row pays, by the residual of its worst rival: max(0, r).
-inline constexpr Loss kRivalLoss{.low = 0, .high = 1, .softness = 0};
-
 struct JointTask {
   /// The rows, as a problem with the hinge of each row's worst rival. The design has no factors.
   PlaneTask plane;

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "solvers/certificate.hpp"
-#include "solvers/plane/newton_system.hpp"
 #include "solvers/plane/smooth_problem.hpp"
 
 namespace twinplane {
@@ -76,20 +75,20 @@ class Pulls {
   static constexpr double kRounding = 4e-15;
 
   static double curved_cost(const SmoothProblem& point) {
-    return std::reduce(point.weights().begin(), point.weights().end());
+    return std::reduce(point.rows().weights.begin(), point.rows().weights.end());
   }
 
   std::vector<double> sizes_;  // Of each column's values.
 };
 
 /// The dual point is the slopes, shrunk until no column pulls harder than its price.
-FitCertificate certify_l1(const PlaneTask& task, SmoothProblem& point,
+FitCertificate certify_l1(const PlaneTask& task, const SmoothProblem& point,
                           std::span<const double> pull) {
   const double shrink = 1 / std::max(1.0, l1_violation(point.u(), pull).second);
   const double penalty = l1_norm(point.u());
-  const GapEstimate estimate = task.estimate({point.residuals(), {}, point.slopes()}, penalty);
-  const double gap = penalty - shrink * linalg::dot(pull, point.u()) +
-                     std::pow(1 - shrink, 2) * estimate.sums.loss;
+  const GapEstimate estimate = task.estimate(point.rows().residuals, point.rows().slopes, penalty);
+  const double gap =
+      penalty - shrink * linalg::dot(pull, point.u()) + std::pow(1 - shrink, 2) * estimate.loss;
   return {estimate.objective, std::max(gap / estimate.objective, 0.0)};
 }
 
@@ -104,12 +103,7 @@ PlaneSolution solve_l1(Context& context, const PlaneProblem& problem, const Plan
   u.resize(design.size());
   const bool by_pivots = plans_l1_by_pivots(context, design, task.size());
   SmoothProblem point(task, u);
-  NewtonSystem system(task);
   const Pulls pulls(task);
-  const auto refresh = [&] {
-    task.find_residuals(point.u(), point.residuals());
-    point.restart(kUnbounded, true);
-  };
   const Index allowed = request.max_iterations < 0 ? kMostIterations : request.max_iterations;
   constexpr int kMostIdleSteps = 10;
   SolveReport report{.solver = by_pivots ? "newton by pivoting" : "newton by coordinates",
@@ -117,7 +111,6 @@ PlaneSolution solve_l1(Context& context, const PlaneProblem& problem, const Plan
   double least_objective = kUnbounded;
   std::vector<double> noise(by_pivots ? design.size() : 0, 1e-100);
   double price = 1;
-  refresh();
   for (int idle_steps = 0; idle_steps < kMostIdleSteps; ++report.iterations) {
     const std::vector<double> pull = pulls.at(point);
     const auto [violation, largest_pull] = l1_violation(point.u(), pull);
@@ -128,9 +121,8 @@ PlaneSolution solve_l1(Context& context, const PlaneProblem& problem, const Plan
 
     std::vector<double> step;
     if (by_pivots) {
-      system.set_weights({}, point.weights());
       // Rows that have come and gone leave their rounding errors in the sum.
-      const Matrix& curvature = system.outer_products();
+      const Matrix& curvature = point.system().outer_products();
       for (Index j = 0; j < design.size(); ++j)
         noise[j] = std::max(noise[j], 1e-12 * curvature(j, j));
       step = solve_lasso_by_pivots(context,
@@ -141,8 +133,8 @@ PlaneSolution solve_l1(Context& context, const PlaneProblem& problem, const Plan
       if (report.iterations == 0) price = largest_pull;
       if (largest_pull <= 6 * price) price = std::max(1.0, price / 10);
       const double accuracy = 0.2 * (price > 1 ? std::abs(largest_pull - price) : violation);
-      step =
-          solve_lasso_by_coordinates(task, {point.u(), pull, price, accuracy}, point.residuals());
+      step = solve_lasso_by_coordinates(task, {point.u(), pull, price, accuracy},
+                                        point.rows().residuals);
     }
     // The norm is convex, so its change over the whole step bounds that over any part.
     double growth = 0;
@@ -153,7 +145,7 @@ PlaneSolution solve_l1(Context& context, const PlaneProblem& problem, const Plan
     point.advance(step, price * growth);
     if (!by_pivots) pulls.settle_largest(point, price);
   }
-  refresh();
+  point.refresh();
   if (!by_pivots) pulls.settle_largest(point, 1);
   certify_l1(task, point, pulls.at(point)).sign_off(report, Criterion::relative_gap, request.tol);
   u = point.u();

@@ -1,6 +1,7 @@
 // The steps and the damping are those of solvers/plane/coordinate_descent.cpp.
 #include "solvers/linear/lanes.hpp"
 
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -22,14 +23,14 @@ class LaneDescent {
       : task_(task),
         planes_(planes),
         x_(*as_sparse(task.design->stored())),
-        shares_(planes.shares = plan_damping(task)),
+        shares_(plan_damping(task)),
         norms_(task.size(), -1) {
     shares_.resize(x_.cols + 1, 1);
     for (Index j = 0; j <= x_.cols; ++j) {
       if (shares_[j] < 1) damped_.push_back(j);
     }
     anchors_ = {std::ssize(damped_), kMost, 0};
-    planes.alphas = {task.size(), kMost, 0};
+    planes.slopes = {task.size(), kMost, 0};
     planes.weights = {x_.cols + 1, kMost, 0};
   }
 
@@ -46,7 +47,7 @@ class LaneDescent {
         if (k + 2 * ahead < task_.size()) prefetch_place(x_, task_.rows[order[k + 2 * ahead]]);
         if (k + ahead < task_.size()) {
           prefetch(x_, task_.rows[order[k + ahead]]);
-          hwy::Prefetch(&planes_.alphas(order[k + ahead], 0));
+          hwy::Prefetch(&planes_.slopes(order[k + ahead], 0));
           hwy::Prefetch(&planes_.signed_costs(order[k + ahead], 0));
         }
         visit(order[k]);
@@ -69,116 +70,91 @@ class LaneDescent {
   // Single precision cannot be relied on for less.
   static constexpr double kLeastGap = 1e-6;
   using Floats = hn::CappedTag<float, kMost>;
-  using Line = hn::Vec<Floats>;
+  using Part = hn::Vec<Floats>;  // Of a line of lanes, which may take several vectors.
   static constexpr Index kWidth = HWY_MIN(HWY_LANES(float), kMost);
-  static constexpr Index kVectors = kMost / kWidth;
+  static constexpr Index kParts = kMost / kWidth;
 
-  HWY_INLINE static Line each(double value) { return hn::Set(Floats(), static_cast<float>(value)); }
-  HWY_INLINE static Line load(const float* line, Index v) {
-    return hn::LoadU(Floats(), line + v * kWidth);
+  HWY_INLINE static Part each(double value) { return hn::Set(Floats(), static_cast<float>(value)); }
+  HWY_INLINE static Part load(const float* line, Index p) {
+    return hn::LoadU(Floats(), line + p * kWidth);
   }
-  HWY_INLINE static void store(Line values, float* line, Index v) {
-    hn::StoreU(values, Floats(), line + v * kWidth);
+  HWY_INLINE static void store(Part values, float* line, Index p) {
+    hn::StoreU(values, Floats(), line + p * kWidth);
   }
-
-  /// Takes a row's values in single precision.
-  HWY_INLINE void read(Index begin, Index count) {
-    if (std::ssize(values_) < count + kLanes) values_.resize(count + kLanes);
-    const hn::Rebind<float, Doubles> tag;
-    float* values = values_.data();
-    for_each_vector(0, count, [&](auto lanes, Index k) TWINPLANE_LANES_LAMBDA {
-      hn::StoreU(hn::DemoteTo(tag, lanes.load(x_.values + begin + k)), tag, values + k);
-    });
+  HWY_INLINE static void for_each_part(const auto& take) {
+#pragma GCC unroll 4
+    for (Index p = 0; p < kParts; ++p) take(p);
   }
 
   HWY_INLINE void visit(Index i) {
-    const Index begin = x_.row_starts[task_.rows[i]];
-    const Index count = x_.row_starts[task_.rows[i] + 1] - begin;
-    read(begin, count);
-    const float* const values = values_.data();
-    const std::int32_t* const columns = x_.columns + begin;
     const float* const shares = shares_.data();
     float* const weights = planes_.weights.data();
-    const auto bias = static_cast<float>(task_.design->bias_feature());
+    const auto for_each_term = [&](const auto& take) TWINPLANE_LANES_LAMBDA {
+      take(task_.design->bias_feature(), x_.cols);
+      for_each_value(x_, task_.rows[i], take);
+    };
     if (norms_[i] < 0) {
-      float norm = bias * bias * shares[x_.cols];
-      for (Index k = 0; k < count; ++k) norm += values[k] * values[k] * shares[columns[k]];
+      double norm = 0;
+      for_each_term([&](double value, Index j)
+                        TWINPLANE_LANES_LAMBDA { norm += value * value * shares[j]; });
       norms_[i] = norm / task_.ridge;
     }
 
-    // Several sums take turns, so that none waits for itself.
-    constexpr Index kTurns = kVectors == 1 ? 4 : 2;
-    Line sums[kTurns][kVectors];
-#pragma GCC unroll 8
-    for (Index at = 0; at < kTurns * kVectors; ++at) sums[at / kVectors][at % kVectors] = each(0);
-    const auto gather = [&](Index turn, float value, Index j) TWINPLANE_LANES_LAMBDA {
-#pragma GCC unroll 4
-      for (Index v = 0; v < kVectors; ++v)
-        sums[turn][v] =
-            hn::MulAdd(hn::Set(Floats(), value), load(weights + j * kMost, v), sums[turn][v]);
-    };
-    gather(0, bias, x_.cols);
-    Index k = 0;
-    for (; k + kTurns <= count; k += kTurns) {
-#pragma GCC unroll 4
-      for (Index turn = 0; turn < kTurns; ++turn) gather(turn, values[k + turn], columns[k + turn]);
-    }
-    for (; k < count; ++k) gather(1, values[k], columns[k]);
+    // Two sums take turns, so that neither waits for itself.
+    Part sums[kParts];
+    Part others[kParts];
+    for_each_part([&](Index p) TWINPLANE_LANES_LAMBDA { sums[p] = others[p] = each(0); });
+    for_each_term([&](double value, Index j) TWINPLANE_LANES_LAMBDA {
+      for_each_part([&](Index p) TWINPLANE_LANES_LAMBDA {
+        const Part next = hn::MulAdd(each(value), load(weights + j * kMost, p), sums[p]);
+        sums[p] = others[p];
+        others[p] = next;
+      });
+    });
 
-    Line scales[kVectors];
+    Part scales[kParts];
     bool moves = false;
-#pragma GCC unroll 4
-    for (Index v = 0; v < kVectors; ++v) {
-#pragma GCC unroll 4
-      for (Index turn = 1; turn < kTurns; ++turn) sums[0][v] += sums[turn][v];
-      scales[v] = step(i, v, sums[0][v]);
-      moves = moves || !hn::AllTrue(Floats(), scales[v] == each(0));
-    }
+    for_each_part([&](Index p) TWINPLANE_LANES_LAMBDA {
+      scales[p] = step(i, p, sums[p] + others[p]);
+      moves = moves || !hn::AllTrue(Floats(), scales[p] == each(0));
+    });
     if (!moves) return;
-    const auto scatter = [&](float value, Index j) TWINPLANE_LANES_LAMBDA {
-      const Line damped = hn::Set(Floats(), value * shares[j]);
-#pragma GCC unroll 4
-      for (Index v = 0; v < kVectors; ++v)
-        store(hn::MulAdd(damped, scales[v], load(weights + j * kMost, v)), weights + j * kMost, v);
-    };
-    scatter(bias, x_.cols);
-#pragma GCC unroll 4
-    for (k = 0; k < count; ++k) scatter(values[k], columns[k]);
+    for_each_term([&](double value, Index j) TWINPLANE_LANES_LAMBDA {
+      const Part damped = hn::Set(Floats(), static_cast<float>(value) * shares[j]);
+      for_each_part([&](Index p) TWINPLANE_LANES_LAMBDA {
+        store(hn::MulAdd(damped, scales[p], load(weights + j * kMost, p)), weights + j * kMost, p);
+      });
+    });
   }
 
-  /// Updates a row's variables, given its values of f. Returns the multiple of the row that u
-  /// gains.
-  HWY_INLINE Line step(Index i, Index v, Line values) {
+  /// Updates a row's slopes, given its values of f. Returns the multiple of the row that u gains.
+  HWY_INLINE Part step(Index i, Index p, Part values) {
     const Loss& loss = task_.loss();
-    const Line signed_cost = load(&planes_.signed_costs(i, 0), v);
-    const Line sign = hn::CopySign(each(1), signed_cost);
-    const Line cost = hn::Abs(signed_cost);
-    const Line softness = hn::IfThenElseZero(cost > each(0), each(loss.softness) / cost);
-    const Line bound = cost * each(std::min(loss.high, 1e20));
-    const Line residual = hn::NegMulAdd(sign, values, each(1));
-    const Line alpha = load(&planes_.alphas(i, 0), v);
-    const Line pull = hn::NegMulAdd(softness, alpha, residual);
-    const Line move =
-        each(damped_.empty() ? 1 : kRelaxation) * pull / (softness + each(norms_[i] + 1e-20));
-    const Line moved = hn::Clamp(alpha + move, each(0), bound);
-    const Line best =
-        hn::Clamp(cost * residual * each(1 / (loss.softness + 1e-10)), each(0), bound);
-    const Line misfit = hn::NegMulAdd(each(0.5) * softness, best + alpha, residual);
-    store(hn::MulAdd(best - alpha, misfit, load(slacks_.data(), v)), slacks_.data(), v);
+    const Part signed_cost = load(&planes_.signed_costs(i, 0), p);
+    const Part cost = hn::Abs(signed_cost);
+    const Part softness = each(loss.softness);
+    const Part high = each(std::min(loss.high, 1e20));
+    const Part residual = hn::NegMulAdd(hn::CopySign(each(1), signed_cost), values, each(1));
+    const Part slope = load(&planes_.slopes(i, 0), p);
+    const Part move = each(damped_.empty() ? 1 : kRelaxation) * (residual - softness * slope) /
+                      (cost * each(norms_[i]) + each(loss.softness + 1e-20));
+    const Part moved = hn::Clamp(slope + move, each(0), high);
+    const Part best = hn::Clamp(residual * each(1 / (loss.softness + 1e-10)), each(0), high);
+    const Part misfit = residual - each(0.5) * softness * (best + slope);
+    store(hn::MulAdd(cost * (best - slope), misfit, load(slacks_.data(), p)), slacks_.data(), p);
     // At the minimum the objective is at least half of Σ α.
-    store(hn::MulAdd(moved - alpha, each(0.5), load(duals_.data(), v)), duals_.data(), v);
-    store(moved, &planes_.alphas(i, 0), v);
-    return (moved - alpha) * sign * each(1 / task_.ridge);
+    store(hn::MulAdd(cost * (moved - slope), each(0.5), load(duals_.data(), p)), duals_.data(), p);
+    store(moved, &planes_.slopes(i, 0), p);
+    return (moved - slope) * signed_cost * each(1 / task_.ridge);
   }
 
   void move_anchors() {
     for (Index k = 0; k < anchors_.rows(); ++k) {
       float* line = &planes_.weights(damped_[k], 0);
-      for (Index v = 0; v < kVectors; ++v) {
-        const Line now = load(line, v);
-        store(hn::MulAdd(now - load(&anchors_(k, 0), v), each(1 - shares_[damped_[k]]), now), line,
-              v);
-        store(now, &anchors_(k, 0), v);
+      for (Index p = 0; p < kParts; ++p) {
+        const Part now = load(line, p);
+        store(now + (now - load(&anchors_(k, 0), p)) * each(1 - shares_[damped_[k]]), line, p);
+        store(now, &anchors_(k, 0), p);
       }
     }
   }
@@ -188,7 +164,6 @@ class LaneDescent {
   const SparseRows x_;
   std::vector<float> shares_;
   std::vector<double> norms_;  // Damped, and over the ridge. Negative until a row is met.
-  Buffer<float> values_;       // Of the present row.
   std::vector<Index> damped_;
   BasicMatrix<float> anchors_;
   std::array<float, kMost> slacks_{};
@@ -208,9 +183,17 @@ namespace row_loops {
 HWY_EXPORT(run_lanes);
 }
 
-Index descend_in_lanes(const PlaneTask& task, Index max_passes, LanePlanes& planes) {
+void LanePlanes::descend(const PlaneTask& task, Index max_passes) {
   using namespace row_loops;
-  return HWY_DYNAMIC_DISPATCH(run_lanes)(task, max_passes, planes);
+  passes = HWY_DYNAMIC_DISPATCH(run_lanes)(task, max_passes, *this);
+}
+
+Iterate LanePlanes::start_of(Index lane, Index size) const {
+  Iterate start{std::vector<double>(size), std::vector<double>(slopes.rows())};
+  for (Index j = 0; j < size; ++j) start.u[j] = weights(j, lane);
+  for (Index i = 0; i < slopes.rows(); ++i) start.slopes[i] = slopes(i, lane);
+  start.is_close = true;
+  return start;
 }
 
 }  // namespace twinplane

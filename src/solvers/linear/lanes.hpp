@@ -12,15 +12,16 @@ struct LanePlanes {
   static constexpr Index kMost = 16;
 
   // Each matrix has `kMost` columns.
-  BasicMatrix<float> signed_costs;  ///< Sign × cost of each row. Spare lanes are 0.
-  BasicMatrix<float> alphas{};      ///< Of each row.
-  BasicMatrix<float> weights{};     ///< Of each feature, then the bias's.
-  std::vector<float> shares{};      ///< How they were damped.
-};
+  BasicMatrix<float> signed_costs{};  ///< Sign × cost of each row. Spare lanes are 0.
+  BasicMatrix<float> slopes{};        ///< Of each row.
+  BasicMatrix<float> weights{};       ///< Of each feature, then the bias's.
+  Index passes = 0;                   ///< 0 if there is no start, as when single precision fails.
 
-/// All planes have the design, ridge, loss and tolerance of `task`, which is one of them. The
-/// design must have no centre, all targets must be 1, and the loss a hinge, plain or squared.
-/// Returns the passes, or 0 if single precision failed.
-Index descend_in_lanes(const PlaneTask& task, Index max_passes, LanePlanes& planes);
+  /// Fills in all but the costs. All planes have the design, ridge, loss and tolerance of `task`.
+  /// The design must have no centre, all targets must be 1, and the loss a hinge, plain or squared.
+  void descend(const PlaneTask& task, Index max_passes);
+  /// Where a plane of so many coefficients has got to.
+  Iterate start_of(Index lane, Index size) const;
+};
 
 }  // namespace twinplane

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "compute/random.hpp"
@@ -32,54 +31,6 @@ std::vector<Index> working_columns(const Lasso& lasso) {
   chosen.insert(chosen.end(), others.begin(), end);
   std::ranges::sort(chosen);
   return chosen;
-}
-
-/// The chosen columns of some rows as they are stored, times the rows' scales.
-/// Each is a row of the result.
-SparseMatrix transpose_rows(const Design& design, std::span<const Index> chosen,
-                            std::span<const Index> rows, std::span<const double> scales) {
-  struct Entry {
-    std::int32_t column;
-    std::int32_t row;
-    double value;
-  };
-  std::vector<std::int32_t> places(design.size(), -1);
-  for (Index k = 0; k < std::ssize(chosen); ++k) places[chosen[k]] = k;
-  Buffer<Entry> entries;
-  std::size_t count = 0;
-  for (std::int32_t i = 0; i < std::ssize(rows); ++i) {
-    if (entries.size() <= count + chosen.size()) entries.resize(2 * (count + chosen.size()) + 1);
-    const auto take = [&](std::int32_t place, double value) {
-      entries[count] = {place, i, value * scales[i]};
-      count += static_cast<std::size_t>(place >= 0);
-    };
-    std::visit(
-        [&]<class Storage>(const Storage& x) {
-          if constexpr (std::is_same_v<Storage, SparseRows>) {
-            for (Index at = x.row_starts[rows[i]]; at < x.row_starts[rows[i] + 1]; ++at)
-              take(places[x.columns[at]], x.values[at]);
-          } else {
-            for (const Index j : chosen) {
-              if (j < x.cols) take(places[j], x(rows[i], j));
-            }
-          }
-        },
-        design.stored());
-  }
-  entries.resize(count);
-
-  SparseMatrix columns{std::ssize(rows), Buffer<std::int64_t>(chosen.size() + 2, 0),
-                       Buffer<std::int32_t>(count), Buffer<double>(count)};
-  for (const Entry& entry : entries) ++columns.row_starts[entry.column + 2];
-  std::partial_sum(columns.row_starts.begin(), columns.row_starts.end(),
-                   columns.row_starts.begin());
-  for (const Entry& entry : entries) {
-    const Index at = columns.row_starts[entry.column + 1]++;
-    columns.columns[at] = entry.row;
-    columns.values[at] = entry.value;
-  }
-  columns.row_starts.pop_back();
-  return columns;
 }
 
 /// A column of the design is its stored values plus `constant` in every row.
@@ -152,7 +103,7 @@ std::vector<double> solve_lasso_by_coordinates(const PlaneTask& task, const Lass
   }
   const double total_cost = linalg::dot(scales, scales);
   const std::vector<Index> chosen = working_columns(lasso);
-  const SparseMatrix stored = transpose_rows(design, chosen, rows, scales);
+  const SparseMatrix stored = design.stored_columns(chosen, rows, scales);
   std::vector<LassoColumn> columns;
 
   for (Index k = 0; k < std::ssize(chosen); ++k) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "compute/linalg.hpp"
 #include "compute/parallel.hpp"
@@ -20,32 +19,33 @@ namespace {
 /// discards the epoch that was trained meanwhile.
 class Training {
  public:
-  Training(const PerceptronRows& rows, const PerceptronRule& rule, PerceptronPlane& plane)
+  Training(const PerceptronRows& rows, const PerceptronRule& rule, Index offset,
+           PerceptronPlane& plane)
       : origin_(rows.origin),
         rule_(&rule),
         plane_(&plane),
+        rates_{-rule.rate * plane.side_weights[0], rule.rate * plane.side_weights[1]},
         u_(plane.u.begin(), plane.u.end() - 1),
-        first_bias_(plane.u.back()) {
-    u_.resize(PerceptronPass::offset_place(std::ssize(u_)), 0);
+        lagged_(rule.keep == Keep::average ? offset + 2 : 0),
+        first_bias_(plane.u.back()),
+        rows_(std::ssize(rows.rows)) {
+    u_.resize(offset, 0);
     u_.insert(u_.end(), {first_bias_ + linalg::dot(origin_, plane.u), 0});
-    const std::array rates{rule.rate * plane.side_weights[0], rule.rate * plane.side_weights[1]};
-    total_weight_ = std::transform_reduce(
-        rows.weights.begin(), rows.weights.end(), rows.groups.begin(), 0.0, std::plus(),
-        [&](double weight, int group) { return weight * rates[group == plane.group]; });
-    if (rule.keep == Keep::average) lagged_.resize(u_.size());
+    for (Index i = 0; i < rows_; ++i)
+      total_weight_ += rows.weights[i] * std::abs(rates_[rows.groups[i] == plane.group]);
     plane.report = {.solver = "perceptron", .stop = Stop::iteration_limit};
   }
 
   PerceptronPass begin_pass(bool is_out_of_time) {
-    const auto& history = plane_->report.history;
-    if (is_out_of_time && !history.empty()) plane_->report.stop = Stop::time_limit;
-    const bool trains =
-        std::ssize(history) < rule_->max_epochs && plane_->report.stop != Stop::time_limit;
-    return {.plane = plane_,
+    SolveReport& report = plane_->report;
+    if (is_out_of_time && report.iterations > 0) report.stop = Stop::time_limit;
+    const bool trains = report.iterations < rule_->max_epochs && report.stop != Stop::time_limit;
+    return {.group = static_cast<double>(plane_->group),
+            .rates = rates_,
             .trained = trains ? u_.data() : nullptr,
-            .scored = history.empty() ? nullptr : scored_.data(),
+            .scored = scored_.empty() ? nullptr : scored_.data(),
             .lagged = lagged_.empty() ? nullptr : lagged_.data(),
-            .rows_seen = rows_seen_};
+            .rows_seen = report.iterations * rows_};
   }
 
   /// Whether another pass is needed.
@@ -59,11 +59,10 @@ class Training {
     }
     report.history.push_back({.updates = pass.updates});
     ++report.iterations;
-    rows_seen_ = pass.rows_seen;
     scored_ = u_;
     if (rule_->keep != Keep::best) {
       Buffer<double> kept = u_;
-      linalg::add_scaled(-1.0 / rows_seen_, lagged_, kept);
+      linalg::add_scaled(-1.0 / (report.iterations * rows_), lagged_, kept);
       keep(kept);
     }
     if (pass.updates > 0) return true;
@@ -93,101 +92,70 @@ class Training {
   std::span<const double> origin_;
   const PerceptronRule* rule_;
   PerceptronPlane* plane_;
+  std::array<double, 2> rates_;
   Buffer<double> u_;
   Buffer<double> scored_;  // u as the last epoch ended.
   std::vector<double> lagged_;
   double first_bias_;
+  Index rows_;
   double total_weight_ = 0;  // Times the rate.
-  Index rows_seen_ = 0;
   double least_error_ = INFINITY;
   Index idle_epochs_ = 0;
 };
 
-/// The rows of an epoch, in blocks.
-class EpochRows {
- public:
-  EpochRows(Context& context, const PerceptronRows& rows, Index block_length)
-      : context_(context),
-        length_(block_length),
-        entries_(rows.rows.size()),
-        order_(entries_.size()),
-        blocks_((std::ssize(order_) + length_ - 1) / length_) {
-    const std::vector<double> on_origin =
-        Design(context, rows.x).stored_products(rows.rows, rows.origin);
-    for (std::size_t i = 0; i < entries_.size(); ++i) {
-      entries_[i] = {rows.rows[i], static_cast<double>(rows.groups[i]), rows.weights[i],
-                     on_origin[i]};
-    }
-    std::iota(order_.begin(), order_.end(), 0);
-  }
-
-  std::span<const PerceptronBlock> blocks() const { return blocks_; }
-
-  /// In the rows' own order, unless there is `random` to shuffle them.
-  void arrange(std::optional<Random>& random) {
-    constexpr Index kEntriesPerTask = 32'768;
-    if (random) random->shuffle(order_);
-    parallel_chunks(context_, std::ssize(blocks_), kEntriesPerTask / length_ + 1,
-                    [&](Index begin, Index end, int) {
-                      for (Index at = begin; at < end; ++at) fill(blocks_[at], at * length_);
-                    });
-  }
-
- private:
-  // What a row needs lies together, since a shuffled row is a cache miss for each array.
-  struct Entry {
-    Index row;
-    double group;
-    double weight;
-    double on_origin;
-  };
-
-  void fill(PerceptronBlock& block, Index begin) const {
-    block.count = std::min(length_, std::ssize(order_) - begin);
-    const Index size = block.count + PerceptronBlock::kPadding;
-    block.rows.resize(size);
-    for (Buffer<double>* values : {&block.groups, &block.weights, &block.on_origin})
-      values->resize(size);
-    for (Index k = 0; k < size; ++k) {
-      const Entry& entry = entries_[order_[std::min(begin + k, std::ssize(order_) - 1)]];
-      block.rows[k] = entry.row;
-      block.groups[k] = entry.group;
-      block.weights[k] = k < block.count ? entry.weight : 0;
-      block.on_origin[k] = entry.on_origin;
-    }
-  }
-
-  Context& context_;
-  Index length_;
-  Buffer<Entry> entries_;
-  Buffer<Index> order_;
-  std::vector<PerceptronBlock> blocks_;
+/// What a row needs lies together, since a shuffled row is a cache miss for each array.
+struct PerceptronEntry {
+  Index row;
+  double group;
+  double weight;
+  double on_origin;
 };
+
+void arrange(std::span<const PerceptronEntry> entries, PerceptronEpoch& epoch) {
+  const std::size_t size = entries.size() + PerceptronEpoch::kPadding;
+  epoch.rows.resize(size, entries[0].row);
+  for (Buffer<double>* values : {&epoch.groups, &epoch.weights, &epoch.on_origin})
+    values->resize(size, 0);
+  for (std::size_t k = 0; k < entries.size(); ++k) {
+    epoch.rows[k] = entries[k].row;
+    epoch.groups[k] = entries[k].group;
+    epoch.weights[k] = entries[k].weight;
+    epoch.on_origin[k] = entries[k].on_origin;
+  }
+}
 
 void train_together(Context& context, const PerceptronRows& rows, const PerceptronRule& rule,
                     std::span<PerceptronPlane> planes, Index all_planes) {
+  // Zeros pad the weights to whole vectors, since a load must wait long for a partial store.
+  const auto whole = [](Index count) { return (count + 7) / 8 * 8; };
+  PerceptronEpoch order{rows.x, linalg::dot(rows.origin, rows.origin) + (rule.has_bias ? 1 : 0),
+                        whole(feature_count(rows.x))};
   const Index count = std::ssize(rows.rows);
+  const std::vector<double> on_origin =
+      Design(context, rows.x).stored_products(rows.rows, rows.origin);
+  Buffer<PerceptronEntry> entries(count);
+  for (Index i = 0; i < count; ++i)
+    entries[i] = {rows.rows[i], static_cast<double>(rows.groups[i]), rows.weights[i], on_origin[i]};
   // Dense rows stay in cache while the planes take turns.
   const Index block_values = as_sparse(rows.x) != nullptr ? 4'000'000 : 32'768;
-  const Index length = std::max<Index>(32, block_values / (values_per_row(rows.x) + 16));
-  const double constant = linalg::dot(rows.origin, rows.origin) + (rule.has_bias ? 1 : 0);
-  std::vector<Training> running;
-  for (PerceptronPlane& plane : planes) running.emplace_back(rows, rule, plane);
-  EpochRows epoch_rows(context, rows, length);
-  // A stream of its own, apart from that of the folds with the same seed.
-  std::optional<Random> random;
-  if (rule.shuffle_seed) random.emplace(Random(*rule.shuffle_seed).next());
+  const Index block = std::max<Index>(32, block_values / (values_per_row(rows.x) + 16));
   const bool in_lanes =
-      rule.keep != Keep::average && plans_lanes(rows.x, std::min(length, count), all_planes);
+      rule.keep != Keep::average && plans_lanes(rows.x, std::min(block, count), all_planes);
+  // A stream of its own, apart from that of the folds with the same seed.
+  Random random(Random(rule.shuffle_seed.value_or(0)).next());
+
+  std::vector<Training> running;
+  for (PerceptronPlane& plane : planes) running.emplace_back(rows, rule, order.offset, plane);
   for (Index epoch = 1; !running.empty(); ++epoch) {
-    if (epoch == 1 || random) epoch_rows.arrange(random);
+    if (rule.shuffle_seed) random.shuffle(entries);
+    if (rule.shuffle_seed || epoch == 1) arrange(entries, order);
     if (context.shows_progress()) context.describe(fmt::format("epoch {}", epoch));
     std::vector<PerceptronPass> passes;
     passes.reserve(running.size());
     for (Training& training : running) passes.push_back(training.begin_pass(context.out_of_time()));
-    for (const PerceptronBlock& block : epoch_rows.blocks()) {
+    for (Index begin = 0; begin < count; begin += whole(block)) {
       context.checkpoint();
-      advance_passes(rows.x, block, rule.rate, constant, in_lanes, passes);
+      advance_passes(order, begin, std::min(count, begin + whole(block)), in_lanes, passes);
     }
     std::vector<Training> still_running;
     for (std::size_t at = 0; at < running.size(); ++at) {

@@ -24,44 +24,17 @@
 HWY_BEFORE_NAMESPACE();
 namespace twinplane::row_loops::HWY_NAMESPACE {
 
-/// One dual variable, from cost·low to cost·high. It fills one cache line.
+/// One dual variable, α = cost·slope. It fills one cache line.
 struct Coordinate {
   Index row;
-  float sign;
-  std::int32_t run;  ///< 0 for a far row, 1 for a near one.
+  Index run;  ///< 0 for a far row, 1 for a near one.
+  double sign;
   double cost;
   double target;
-  double alpha;
-  double softness;   ///< The loss's, over the cost.
-  double step;       ///< ω over the second derivative; 0 until it is needed.
-  double on_centre;  ///< The stored row times the damped centre.
+  double slope;
+  double step = 0;       ///< Of the slope: ω over the second derivative. 0 until it is needed.
+  double on_centre = 0;  ///< The stored row times the damped centre.
 };
-
-/// What the dual gains for each unit by which a variable rises, and falls. −∞ at a bound.
-struct Gains {
-  double rising;
-  double falling;
-
-  Gains(const Loss& loss, const Coordinate& at, double residual) {
-    const double pull = residual - at.softness * at.alpha;
-    rising = pull - (at.alpha < 0 ? -loss.dead_below : loss.dead_above);
-    falling = (at.alpha > 0 ? loss.dead_above : -loss.dead_below) - pull;
-    if (at.alpha >= at.cost * loss.high) rising = -kUnbounded;
-    if (at.alpha <= at.cost * loss.low) falling = -kUnbounded;
-  }
-  /// Of the KKT conditions. Below 0, it says how firmly the variable is held where it is.
-  double violation() const { return std::max(rising, falling); }
-};
-
-/// A coordinate's share of the duality gap.
-HWY_INLINE double slack_of(const Loss& loss, const Coordinate& at, double residual) {
-  const double excess = loss.excess(residual);
-  const double best =
-      excess == 0 ? 0 : std::clamp(excess / at.softness, at.cost * loss.low, at.cost * loss.high);
-  const double edge = at.alpha > 0 ? loss.dead_above : -loss.dead_below;
-  return (best - at.alpha) * (excess - at.softness * (best + at.alpha) / 2) +
-         at.alpha * (edge - residual + excess);
-}
 
 /// Under a free bias b the centred near rows cost what they would at b = 0, plus a ridge on b. So
 /// their coordinates leave the bias out, and are off from their slopes by b.
@@ -75,29 +48,18 @@ class CoordinateDescent {
         bias_features_{design_.bias_feature(), task.free_bias ? 0 : design_.bias_feature()},
         coordinates_(task.size()),
         order_(index_range(0, task.size())),
-        residuals_(task.size()),
-        shares_(sor_omega        ? std::vector<float>()
-                : iterate.shares ? *iterate.shares
-                                 : plan_damping(task)),
+        shares_(sor_omega ? std::vector<float>() : plan_damping(task)),
         omega_(sor_omega.value_or(1)) {
     std::vector<Index> rows;
     std::vector<double> scales;
     double bias = 0;
     for (Index i = 0; i < task.size(); ++i) {
       const int run = i < task.runs[0].end ? 0 : 1;
-      const double softness = losses_[run].softness / task.costs[i];
-      coordinates_[i] = {.row = task.rows[i],
-                         .sign = static_cast<float>(task.signs[i]),
-                         .run = run,
-                         .cost = task.costs[i],
-                         .target = task.targets[i],
-                         .alpha = (iterate.slopes[i] + left_out(run)) * task.costs[i],
-                         .softness = softness,
-                         .step = 0,
-                         .on_centre = 0};
-      if (coordinates_[i].alpha == 0) continue;
+      const double slope = iterate.slopes[i] + left_out(run);
+      coordinates_[i] = {task.rows[i], run, task.signs[i], task.costs[i], task.targets[i], slope};
+      if (slope == 0) continue;
       rows.push_back(task.rows[i]);
-      scales.push_back(coordinates_[i].alpha * task.signs[i] / task.ridge);
+      scales.push_back(slope * task.costs[i] * task.signs[i] / task.ridge);
       bias += scales.back() * bias_features_[run];
     }
     std::vector<double> sum = design_.combine(rows, scales);
@@ -113,7 +75,7 @@ class CoordinateDescent {
     SolveReport report{.solver = "coordinate descent", .stop = Stop::stalled};
     while (true) {
       const double stretch =
-          std::exchange(iterate_.shares, {}) ? 0 : std::max(8 * count, visits / 4);
+          std::exchange(iterate_.is_close, false) ? 0 : std::max(8 * count, visits / 4);
       const double next_check = std::min(visits + stretch, max_passes * count);
       double gain = 0;
       double last_slack = 0;
@@ -142,7 +104,7 @@ class CoordinateDescent {
       } else if (!(gain > 1e-28 * dual) && visits > count) {
         return report;
       }
-      reactivate();
+      order_ = index_range(0, task_.size());
     }
   }
 
@@ -258,25 +220,25 @@ class CoordinateDescent {
         const double offset = sums.total * (centre_square_ - at.on_centre) - sums.on_centre +
                               sums.bias * bias_feature;
         const double residual = at.target - at.sign * (dot(x, at.row, weights_.data()) + offset);
-        const Gains gains(loss, at, residual);
-        const double violation = gains.violation();
+        const double rising = loss.rising_gain(residual, at.slope);
+        const double violation = std::max(rising, loss.falling_gain(residual, at.slope));
         if (violation < -threshold_) continue;
         order_[pass.kept++] = order_[k];
         if (violation <= 0) continue;
 
         pass.violation = std::max(pass.violation, violation);
-        pass.slack += slack_of(loss, at, residual);
+        pass.slack += at.cost * loss.slack(residual, at.slope);
         typical += (violation - typical) / 64;
         if (violation < least_share * typical) continue;
         if (at.step == 0) {
           const double norm = damped_norm(x, at.row) - 2 * at.on_centre + centre_square_ +
                               bias_share * bias_feature * bias_feature;
-          at.step = omega / (std::max(norm, 0.0) * inverse_ridge + at.softness);
+          at.step = omega / (at.cost * std::max(norm, 0.0) * inverse_ridge + loss.softness);
         }
-        double alpha = std::clamp(at.alpha + std::copysign(at.step * violation, gains.rising),
-                                  at.cost * loss.low, at.cost * loss.high);
-        if (loss.has_dead_zone() && alpha * at.alpha < 0) alpha = 0;
-        const double change = alpha - std::exchange(at.alpha, alpha);
+        double slope =
+            std::clamp(at.slope + std::copysign(at.step * violation, rising), loss.low, loss.high);
+        if (loss.has_dead_zone() && slope * at.slope < 0) slope = 0;
+        const double change = at.cost * (slope - std::exchange(at.slope, slope));
         pass.gain += std::abs(change) * violation / 2;
         const double scale = change * at.sign * inverse_ridge;
         add_damped(x, at.row, scale);
@@ -313,7 +275,7 @@ class CoordinateDescent {
   }
 
   /// The part of f that the coordinates of a run do not see.
-  double left_out(int run) const {
+  double left_out(Index run) const {
     return (bias_features_[0] - bias_features_[run]) * iterate_.u.back();
   }
 
@@ -331,28 +293,11 @@ class CoordinateDescent {
     std::vector<double>& u = iterate_.u = weights_;
     linalg::add_scaled(-sums_.total, centre_, u);
     if (design_.bias_feature() != 0) u.push_back(sums_.bias);
-    iterate_.values.resize(task_.size());
-    design_.products(task_.rows, u, iterate_.values);
-    for (Index i = 0; i < task_.size(); ++i) {
-      const Coordinate& at = coordinates_[i];
-      residuals_[i] = at.target - at.sign * iterate_.values[i];
-      iterate_.slopes[i] = at.alpha / at.cost - left_out(at.run);
-    }
-    return task_.estimate({residuals_, {}, iterate_.slopes},
+    for (Index i = 0; i < task_.size(); ++i)
+      iterate_.slopes[i] = coordinates_[i].slope - left_out(coordinates_[i].run);
+    iterate_.residuals = task_.residuals_at(u);
+    return task_.estimate(iterate_.residuals, iterate_.slopes,
                           linalg::dot(u, task_.quadratic_times(u)) / 2, lag_gap());
-  }
-
-  /// Takes back every row that the last check did not find settled.
-  void reactivate() {
-    std::vector<double> violations;
-    for (Index i = 0; i < task_.size(); ++i) {
-      const Coordinate& at = coordinates_[i];
-      violations.push_back(
-          Gains(losses_[at.run], at, residuals_[i] + left_out(at.run)).violation());
-    }
-    threshold_ = kSettledShare * std::max(0.0, std::ranges::max(violations));
-    order_ = index_range(0, task_.size());
-    std::erase_if(order_, [&](Index i) { return violations[i] < -threshold_; });
   }
 
   const PlaneTask& task_;
@@ -363,7 +308,6 @@ class CoordinateDescent {
   Buffer<Coordinate> coordinates_;
   std::vector<Index> order_;  // The active coordinates.
   double threshold_ = INFINITY;
-  std::vector<double> residuals_;
   std::vector<float> shares_;  // Empty if nothing is damped.
   double omega_;
   std::vector<Damped> damped_;

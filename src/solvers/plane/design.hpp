@@ -42,6 +42,10 @@ class Design {
   /// Each row as it is stored, times `vector`. An empty one is all 0.
   std::vector<double> stored_products(std::span<const Index> rows,
                                       std::span<const double> vector) const;
+  /// The chosen columns of some rows as they are stored, times the rows' scales. Each is a row of
+  /// the result.
+  SparseMatrix stored_columns(std::span<const Index> chosen, std::span<const Index> rows,
+                              std::span<const double> scales) const;
   /// Σ scales[k] · z[rows[k]].
   std::vector<double> combine(std::span<const Index> rows, std::span<const double> scales) const;
   /// The same two for several planes, with a row of the result for each row of the argument.

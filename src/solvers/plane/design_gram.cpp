@@ -1,4 +1,4 @@
-// The products of a design's rows with one another.
+// A design's columns, and the products of its rows with one another.
 #include <algorithm>
 #include <numeric>
 
@@ -34,52 +34,23 @@ void multiply_dense_rows(Context& context, const Design& design, std::span<const
 }
 
 /// Goes through the columns, so that only the pairs of values that meet are multiplied.
-void multiply_sparse_rows(Context& context, const SparseRows& x, std::span<const Index> rows,
+void multiply_sparse_rows(Context& context, const Design& design, std::span<const Index> rows,
                           Index first, Block out) {
-  struct Entry {
-    Index position;
-    double value;
-  };
-  std::vector<Index> starts(x.cols + 2);
-  for (const Index row : rows) {
-    for (Index at = x.row_starts[row]; at < x.row_starts[row + 1]; ++at)
-      ++starts[x.columns[at] + 2];
-  }
-  // Columns that most pairs share, such as common words, are far quicker as a dense product.
-  std::vector<Index> dense_places(x.cols, -1);
-  Index dense_count = 0;
-  for (Index j = 0; j < x.cols && first == 0; ++j) {
-    if (8 * starts[j + 2] <= std::ssize(rows)) continue;
-    dense_places[j] = dense_count++;
-    starts[j + 2] = 0;
-  }
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  Buffer<Entry> entries(starts.back());
-  Matrix dense(std::ssize(rows), dense_count, 0.0);
-  for (Index i = 0; i < std::ssize(rows); ++i) {
-    for (Index at = x.row_starts[rows[i]]; at < x.row_starts[rows[i] + 1]; ++at) {
-      if (const Index place = dense_places[x.columns[at]]; place >= 0) {
-        dense(i, place) = x.values[at];
-      } else {
-        entries[starts[x.columns[at] + 1]++] = {i, x.values[at]};
-      }
-    }
-  }
+  const SparseRows& x = *as_sparse(design.stored());
+  const SparseMatrix columns =
+      design.stored_columns(index_range(0, x.cols), rows, std::vector(rows.size(), 1.0));
   parallel_chunks(context, std::ssize(rows) - first, kRowsPerTask, [&](Index from, Index to, int) {
     for (Index i = first + from; i < first + to; ++i) {
       double* line = &out(i, 0);
       std::fill_n(line, i + 1, 0.0);
       for (Index at = x.row_starts[rows[i]]; at < x.row_starts[rows[i] + 1]; ++at) {
-        if (dense_places[x.columns[at]] >= 0) continue;
         const double value = x.values[at];
-        const Entry* entry = &entries[starts[x.columns[at]]];
-        for (; entry->position < i; ++entry) line[entry->position] += value * entry->value;
+        for (Index k = columns.row_starts[x.columns[at]]; columns.columns[k] < i; ++k)
+          line[columns.columns[k]] += value * columns.values[k];
         line[i] += value * value;
       }
     }
   });
-  if (dense_count == 0) return;
-  linalg::gram(context, dense, Op::plain, out.part(0, 0, dense.rows(), dense.rows()), 1, 1);
 }
 
 /// Turns the products of rows r into those of r − share·image, given each r·image.
@@ -94,23 +65,64 @@ void subtract_image(std::span<const double> shares, std::vector<double> on_image
 
 }  // namespace
 
+SparseMatrix Design::stored_columns(std::span<const Index> chosen, std::span<const Index> rows,
+                                    std::span<const double> scales) const {
+  struct Entry {
+    std::int32_t column;
+    std::int32_t row;
+    double value;
+  };
+  std::vector<std::int32_t> places(size(), -1);
+  for (Index k = 0; k < std::ssize(chosen); ++k) places[chosen[k]] = k;
+  Buffer<Entry> entries;
+  std::size_t count = 0;
+  for (std::int32_t i = 0; i < std::ssize(rows); ++i) {
+    if (entries.size() <= count + chosen.size()) entries.resize(2 * (count + chosen.size()) + 1);
+    const auto take = [&](std::int32_t place, double value) {
+      entries[count] = {place, i, value * scales[i]};
+      count += static_cast<std::size_t>(place >= 0);
+    };
+    std::visit(
+        [&]<class Storage>(const Storage& x) {
+          if constexpr (std::is_same_v<Storage, SparseRows>) {
+            for (Index at = x.row_starts[rows[i]]; at < x.row_starts[rows[i] + 1]; ++at)
+              take(places[x.columns[at]], x.values[at]);
+          } else {
+            for (const Index j : chosen) {
+              if (j < x.cols) take(places[j], x(rows[i], j));
+            }
+          }
+        },
+        x_);
+  }
+  entries.resize(count);
+
+  SparseMatrix columns{std::ssize(rows), Buffer<std::int64_t>(chosen.size() + 2, 0),
+                       Buffer<std::int32_t>(count), Buffer<double>(count)};
+  for (const Entry& entry : entries) ++columns.row_starts[entry.column + 2];
+  std::partial_sum(columns.row_starts.begin(), columns.row_starts.end(),
+                   columns.row_starts.begin());
+  for (const Entry& entry : entries) {
+    const Index at = columns.row_starts[entry.column + 1]++;
+    columns.columns[at] = entry.row;
+    columns.values[at] = entry.value;
+  }
+  columns.row_starts.pop_back();
+  return columns;
+}
+
 void Design::extend_gram(std::span<const Index> rows, Index first, Block out) const {
   const Index count = std::ssize(rows);
   if (first == count) return;
   if (stored_gram_ != nullptr) {
-    // A twin's rows come class by class, so that they are a few runs of neighbours.
-    std::vector<Index> ends(count, count);
-    for (Index j = count - 2; j >= 0; --j)
-      ends[j] = rows[j + 1] == rows[j] + 1 ? ends[j + 1] : j + 1;
     parallel_chunks(*context_, count - first, kRowsPerTask, [&](Index from, Index to, int) {
       for (Index i = first + from; i < first + to; ++i) {
-        for (Index j = 0; j <= i; j = ends[j]) {
-          std::copy_n(&(*stored_gram_)(rows[i], rows[j]), std::min(ends[j], i + 1) - j, &out(i, j));
-        }
+        const std::span<const double> stored = stored_gram_->row(rows[i]);
+        for (Index j = 0; j <= i; ++j) out(i, j) = stored[rows[j]];
       }
     });
   } else if (is_sparse()) {
-    multiply_sparse_rows(*context_, *as_sparse(x_), rows, first, out);
+    multiply_sparse_rows(*context_, *this, rows, first, out);
   } else {
     return multiply_dense_rows(*context_, *this, rows, first, out);
   }

@@ -1,10 +1,12 @@
 #include "solvers/plane/finish.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
 #include "solvers/certificate.hpp"
+#include "solvers/plane/smooth_problem.hpp"
 
 namespace twinplane {
 namespace {
@@ -13,192 +15,114 @@ namespace {
 constexpr double kRoundingOfSums = 1e-13;
 // With a gap this small, a constant could be better only by rounding.
 constexpr double kNearlyThere = 1e-9;
+// A slope this close to a bound or a kink is at it.
+constexpr double kAtBound = 1e-12;
 
-class Finisher {
- public:
-  Finisher(const PlaneProblem& problem, const PlaneTask& far, Draft& draft)
-      : problem_(problem), far_(far), draft_(draft), residuals_(draft.values.size()) {
-    find_residuals();
+GapEstimate estimate_of(const PlaneTask& task, const Draft& draft) {
+  return task.estimate(draft.residuals, draft.slopes,
+                       linalg::dot(draft.u, task.quadratic_times(draft.u)) / 2);
+}
+
+/// Turns f into factor·f.
+void stretch(const PlaneTask& task, Draft& draft, double factor) {
+  if (factor == 1) return;
+  for (double& coefficient : draft.u) coefficient *= factor;
+  for (Index i = 0; i < task.size(); ++i)
+    draft.residuals[i] += (factor - 1) * (draft.residuals[i] - task.targets[i]);
+}
+
+/// Turns f into f + shift.
+void add_to_bias(const PlaneTask& task, Draft& draft, double shift) {
+  draft.u.back() += shift / task.design->bias_feature();
+  linalg::add_scaled(-shift, task.signs, draft.residuals);
+}
+
+/// With every dual variable at a bound or a kink, a free bias has an interval. Take its middle.
+void centre_bias(const PlaneTask& task, Draft& draft) {
+  std::array most{-kUnbounded, -kUnbounded};  // By which a row wants f to rise, and to fall.
+  for (Index i = 0; i < task.size() && most[0] + most[1] < 0; ++i) {
+    const double residual = draft.residuals[i];
+    const int way = task.signs[i] > 0 ? 0 : 1;
+    most[way] = std::max(most[way], task.loss().rising_gain(residual, draft.slopes[i] + kAtBound));
+    most[1 - way] =
+        std::max(most[1 - way], task.loss().falling_gain(residual, draft.slopes[i] - kAtBound));
   }
+  const double overlap = most[0] + most[1];
+  if (overlap < 0 && std::isfinite(overlap)) add_to_bias(task, draft, (most[0] - most[1]) / 2);
+}
 
-  void stretch() {
-    const auto near = near_residuals();
-    double quadratic = penalty();
-    for (std::size_t i = 0; i < near.size(); ++i) {
-      quadratic += problem_.near_weights[i] * near[i] * near[i] / 2;
-    }
-    const double factor = far_.estimate({residuals_, {}, draft_.slopes}, quadratic).stretch;
-    if (factor != 1) change(factor, 0);
-  }
-
-  /// With every dual variable at a bound or a kink, a free bias has an interval. Take its middle.
-  void centre_bias(std::span<const double> slopes) {
-    const Loss& loss = problem_.loss;
-    double low = -kUnbounded;
-    double high = kUnbounded;
-    for (Index i = 0; i < far_.size() && low < high; ++i) {
-      const double slope = slopes[i];
-      const bool is_positive = far_.signs[i] > 0;
-      const auto limit = [&](double edge, bool is_upper) {
-        const double shift = far_.signs[i] * (residuals_[i] - edge);
-        (is_upper == is_positive ? low : high) =
-            is_upper == is_positive ? std::max(low, shift) : std::min(high, shift);
-      };
-      constexpr double kAtBound = 1e-12;
-      if (slope < loss.high - kAtBound)
-        limit(slope < -kAtBound ? -loss.dead_below : loss.dead_above, true);
-      if (slope > loss.low + kAtBound)
-        limit(slope > kAtBound ? loss.dead_above : -loss.dead_below, false);
-    }
-    if (low < high && std::isfinite(low + high)) change(1, (low + high) / 2);
-  }
-
-  FitCertificate measure() const {
-    const auto residuals = std::span(residuals_).first(far_.size());
-    if (far_.bounds_violation) {
-      const GapEstimate found = far_.estimate({residuals, {}, draft_.slopes}, penalty());
-      double imbalance = 0;
-      double total = 1e-300;
+FitCertificate measure(const PlaneTask& task, const Draft& draft) {
+  const GapEstimate found = estimate_of(task, draft);
+  if (task.bounds_violation) {
+    double imbalance = 0;
+    double total = 1e-300;
 #pragma omp simd reduction(+ : imbalance, total)
-      for (Index i = 0; i < far_.size(); ++i) {
-        imbalance += far_.signs[i] * far_.costs[i] * draft_.slopes[i];
-        total += far_.costs[i] * std::abs(draft_.slopes[i]);
-      }
-      return {found.objective, found.gap, found.sums.violation, std::abs(imbalance) / total};
+    for (Index i = 0; i < task.size(); ++i) {
+      imbalance += task.signs[i] * task.costs[i] * draft.slopes[i];
+      total += task.costs[i] * std::abs(draft.slopes[i]);
     }
-    // The solver's dual point gives the bound, so the objective is all that is wanted of the rows.
-    const auto sum = [](const Loss& loss, std::span<const double> own,
-                        std::span<const double> costs) {
-      return row_loops::sum_losses(loss, {own, {}, own}, costs, kUnbounded).loss;
-    };
-    const double objective = penalty() + sum(problem_.loss, residuals, far_.costs) +
-                             sum(problem_.near_loss, near_residuals(), problem_.near_weights);
-    const double distance = std::abs(objective - draft_.lower_bound);
-    const double gap = distance == 0             ? 0
-                       : std::isfinite(distance) ? distance / objective
-                                                 : kUnbounded;
-    const bool is_as_claimed = gap < draft_.report.gap + kRoundingOfSums;
-    return {objective, is_as_claimed ? std::min(gap, draft_.report.gap) : gap};
+    return {found.objective, found.gap, found.violation, std::abs(imbalance) / total};
   }
+  // The solver's dual point gives the bound, so the objective is all that is wanted of the rows.
+  const double distance = std::abs(found.objective - draft.lower_bound);
+  const double gap = distance == 0          ? 0
+                     : std::isnan(distance) ? kUnbounded
+                                            : distance / found.objective;
+  const bool is_as_claimed = gap < draft.report.gap + kRoundingOfSums;
+  return {found.objective, is_as_claimed ? std::min(gap, draft.report.gap) : gap};
+}
 
-  /// Whether what the objective would forgive could be all that parts the plane from a constant.
-  bool may_be_constant(double forgiven) const {
-    const auto weights = draft_.u.first(far_.design->features());
-    double bend = problem_.ridge * linalg::dot(weights, weights);
-    if (problem_.near_loss.is_quadratic()) {
-      const auto near = draft_.values.subspan(far_.size());
-      const double mean = linalg::dot(near, problem_.near_weights) /
-                          std::reduce(problem_.near_weights.begin(), problem_.near_weights.end());
-      for (std::size_t i = 0; i < near.size(); ++i)
-        bend += problem_.near_weights[i] * (near[i] - mean) * (near[i] - mean);
-    }
-    return bend <= 8 * forgiven;
-  }
-
-  /// Takes the best constant plane, if its objective is no more than the given one.
-  bool prefer_constant(double objective) {
-    const std::vector<double> u(draft_.u.begin(), draft_.u.end());
-    const std::vector<double> values(draft_.values.begin(), draft_.values.end());
-    std::ranges::fill(draft_.u, 0.0);
-    std::ranges::fill(draft_.values, 0.0);
-    find_residuals();
-    if (problem_.bias != Bias::none) change(1, best_constant());
-    if (far_.bounds_violation) centre_bias(std::vector<double>(far_.size()));
-    if (!(objective * (1 + kRoundingOfSums) < measure().objective)) return true;
-    std::ranges::copy(u, draft_.u.begin());
-    std::ranges::copy(values, draft_.values.begin());
-    return false;
-  }
-
- private:
-  std::span<const double> near_residuals() const {
-    return std::span(residuals_).subspan(far_.size());
-  }
-
-  double penalty() const {
-    const auto penalised = draft_.u.first(draft_.u.size() - (far_.free_bias ? 1 : 0));
-    return problem_.ridge * linalg::dot(penalised, penalised) / 2;
-  }
-
-  void find_residuals() {
-#pragma omp simd
-    for (std::size_t i = 0; i < residuals_.size(); ++i) {
-      residuals_[i] = problem_.targets[i] - problem_.signs[i] * draft_.values[i];
-    }
-  }
-
-  /// Turns f into factor·f + shift.
-  void change(double factor, double shift) {
-    for (double& coefficient : draft_.u) coefficient *= factor;
-    if (shift != 0) draft_.u.back() += shift / far_.design->bias_feature();
-    for (double& value : draft_.values) value = factor * value + shift;
-    find_residuals();
-  }
-
-  /// Bisects on the derivative, at a plane of 0.
-  double best_constant() {
-    const double stiffness =
-        far_.free_bias ? 0 : problem_.ridge / std::pow(far_.design->bias_feature(), 2);
-    std::vector<double> none(residuals_.size());
-    // Of some rows' losses. A corner counts as a very steep ramp.
-    const auto derivative = [&](const Loss& loss, std::span<const double> costs, Index first,
-                                double at) {
-      const RampRows rows{{},
-                          nullptr,
-                          costs.data(),
-                          problem_.signs.data() + first,
-                          residuals_.data() + first,
-                          none.data(),
-                          nullptr};
-      return row_loops::line_derivatives({loss, 1 / (loss.softness + 1e-30)}, rows, 0,
-                                         std::ssize(costs), at)
-          .first;
-    };
-    double high = 1;
-    for (const double residual : residuals_) high = std::max(high, std::abs(residual));
-    double low = -high;
-    for (int halving = 0; halving < 50; ++halving) {
-      const double middle = (low + high) / 2;
-      const double rise =
-          derivative(problem_.loss, far_.costs, 0, middle) +
-          derivative(problem_.near_loss, problem_.near_weights, far_.size(), middle);
-      (rise + stiffness * middle < 0 ? low : high) = middle;
-    }
-    return low;
-  }
-
-  const PlaneProblem& problem_;
-  const PlaneTask& far_;
-  Draft& draft_;
-  Buffer<double> residuals_;
-};
+/// How far the plane is from a constant, in the norm of the objective's quadratic part.
+double bend_of(const PlaneTask& task, const Draft& draft) {
+  const auto weights = std::span(draft.u).first(task.design->features());
+  double bend = task.ridge * linalg::dot(weights, weights);
+  if (!task.has_quadratic_near_rows()) return bend;
+  const LossRun& near = task.runs[1];
+  const auto costs = near.of(task.costs);
+  const double mean =
+      (linalg::dot(near.of(task.targets), costs) - linalg::dot(near.of(draft.residuals), costs)) /
+      std::reduce(costs.begin(), costs.end());
+  for (Index i = near.begin; i < near.end; ++i)
+    bend += task.costs[i] * std::pow(task.targets[i] - draft.residuals[i] - mean, 2);
+  return bend;
+}
 
 }  // namespace
 
-PlaneSolution finish(const PlaneProblem& problem, const PlaneTask& far, Draft draft) {
-  const PlaneRequest& request = *far.request;
-  Finisher finisher(problem, far, draft);
-  if (far.may_stretch) finisher.stretch();
-  if (far.bounds_violation) finisher.centre_bias(draft.slopes);
+PlaneSolution finish(PlaneTask task, Draft draft) {
+  draft.slopes.resize(task.size());
+  if (task.may_stretch) stretch(task, draft, estimate_of(task, draft).stretch);
+  task.may_stretch = false;
+  if (task.bounds_violation) centre_bias(task, draft);
 
-  const Criterion criterion = far.bounds_violation ? Criterion::violation : Criterion::relative_gap;
+  const Criterion criterion =
+      task.bounds_violation ? Criterion::violation : Criterion::relative_gap;
   SolveReport report = draft.report;
-  finisher.measure().sign_off(report, criterion, request.tol);
+  measure(task, draft).sign_off(report, criterion, task.tol);
   const bool is_short =
-      report.stopped_short() && (report.gap > kNearlyThere || far.bounds_violation);
+      report.stopped_short() && (report.gap > kNearlyThere || task.bounds_violation);
   // The noise that is left of a twin's direction would be mistaken for one.
   const bool may_be_flat =
-      !problem.near.empty() && !problem.loss.is_quadratic() &&
-      finisher.may_be_constant((report.gap + kRoundingOfSums) * report.objective);
-  if ((is_short || may_be_flat) && finisher.prefer_constant(report.objective)) {
-    if (is_short) std::ranges::fill(draft.slopes, 0.0);
-    if (finisher.measure().sign_off(report, criterion, request.tol)) report.stop = Stop::converged;
+      task.runs.size() > 1 && !task.loss().is_quadratic() &&
+      bend_of(task, draft) <= 8 * (report.gap + kRoundingOfSums) * report.objective;
+  if (is_short || may_be_flat) {
+    Draft flat = draft;
+    std::ranges::fill(flat.u, 0.0);
+    flat.residuals = task.residuals_at(flat.u);
+    if (is_short) std::ranges::fill(flat.slopes, 0.0);
+    if (task.design->bias_feature() != 0)
+      add_to_bias(task, flat, SmoothProblem::best_constant(task));
+    if (task.bounds_violation) centre_bias(task, flat);
+    const FitCertificate found = measure(task, flat);
+    if (found.objective <= report.objective * (1 + kRoundingOfSums)) {
+      draft = std::move(flat);
+      if (found.sign_off(report, criterion, task.tol)) report.stop = Stop::converged;
+    }
   }
-  std::vector<double> alphas =
-      request.keeps_alphas ? std::move(draft.slopes) : std::vector<double>();
-  std::ranges::transform(alphas, far.costs, alphas.begin(), std::multiplies());
-  return {.weights = {draft.u.begin(), draft.u.begin() + far.design->features()},
-          .bias = far.design->bias_of(draft.u),
+  std::vector<double> alphas(task.request->keeps_alphas ? task.runs[0].end : 0);
+  for (std::size_t i = 0; i < alphas.size(); ++i) alphas[i] = task.costs[i] * draft.slopes[i];
+  return {.weights = {draft.u.begin(), draft.u.begin() + task.design->features()},
+          .bias = task.design->bias_of(draft.u),
           .alphas = std::move(alphas),
           .report = std::move(report)};
 }

@@ -11,22 +11,6 @@ using linalg::Block;
 using linalg::ConstBlock;
 using linalg::Op;
 
-namespace {
-
-/// Replaces each row r by L⁻¹·r. BLAS multiplies far faster than it solves, so most of it is that.
-void solve_in_halves(Context& context, ConstBlock factor, Block rows) {
-  constexpr Index kLeastOrder = 32;
-  if (factor.rows <= kLeastOrder) return linalg::solve_triangular(context, factor, Op::plain, rows);
-  const Index half = (factor.rows / 2 + 15) / 16 * 16;
-  const Index rest = factor.rows - half;
-  solve_in_halves(context, factor.part(0, 0, half, half), rows.col_range(0, half));
-  linalg::multiply(context, rows.col_range(0, half), Op::plain, factor.part(half, 0, rest, half),
-                   Op::transposed, rows.col_range(half, factor.rows), -1, 1);
-  solve_in_halves(context, factor.part(half, half, rest, rest), rows.col_range(half, factor.rows));
-}
-
-}  // namespace
-
 GramForm::GramForm(Context& context, const Design& design, const PlaneProblem& problem)
     : context_(context),
       design_(design),
@@ -51,7 +35,7 @@ GramForm::GramForm(Context& context, const Design& design, const PlaneProblem& p
   const Block cross = Block(all_).part(near_, 0, far(), near_);
   const Block corner = Block(all_).part(near_, near_, far(), far());
   factor_with_retries(context, factor, 0, ridge_);
-  solve_in_halves(context, factor, cross);
+  linalg::solve_triangular(context, factor, Op::plain, cross);
   linalg::gram(context, cross, Op::plain, corner, -1 / ridge_, 1 / ridge_);
   linalg::symmetrize(corner);
 }

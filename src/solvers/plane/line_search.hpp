@@ -1,10 +1,30 @@
 #pragma once
 
 #include <cmath>
+#include <numeric>
+#include <vector>
 
-#include "solvers/plane/loss_loops.hpp"
+#include "compute/parallel.hpp"
 
 namespace twinplane {
+
+struct LineDerivatives {
+  double first = 0;  ///< Less its value at step 0.
+  double second = 0;
+
+  LineDerivatives operator+(const LineDerivatives& other) const {
+    return {first + other.first, second + other.second};
+  }
+};
+
+/// The sum of `of_rows(begin, end)` over chunks of the rows, which is the same on any threads.
+LineDerivatives sum_chunks(Context& context, Index rows, Index chunk, const auto& of_rows) {
+  if (rows <= chunk) return of_rows(0, rows);
+  std::vector<LineDerivatives> parts(rows / chunk + 1);
+  parallel_chunks(context, rows, chunk,
+                  [&](Index begin, Index end, int) { parts[begin / chunk] = of_rows(begin, end); });
+  return std::accumulate(parts.begin(), parts.end(), LineDerivatives());
+}
 
 /// The step to the minimum of a convex function along a line, by Newton's method on its derivative,
 /// kept inside a bracket. `slope` is the derivative at 0, `curvature` that of a quadratic term, and

@@ -1,12 +1,10 @@
-// With a multiplier m_i for each row and a penalty σ, the augmented Lagrangian replaces a corner of
-// the loss by a ramp of steepness σ, over residuals shifted by m_i/σ. Near the minimum the slopes
-// become the multipliers, and σ grows. A loss that is only flat in places needs none of this, but
-// takes far fewer steps on separable rows if it also starts gently.
+// Newton steps on the smoothed problem of smooth_problem.hpp. Near its minimum the slopes become
+// the multipliers, and the penalty grows. A loss that is only flat in places needs none of this,
+// but takes far fewer steps on separable rows if it also starts gently.
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "solvers/plane/newton_system.hpp"
 #include "solvers/plane/smooth_problem.hpp"
 
 namespace twinplane {
@@ -34,7 +32,7 @@ double typical_leverage(const PlaneTask& task) {
 
 /// Steps zigzag when the ramp is steep and few rows are on it, which many rows a feature prevent.
 double first_penalty(const PlaneTask& task) {
-  const auto is_smooth = [](const LossRun& run) { return std::isinf(run.own_penalty(0)); };
+  const auto is_smooth = [](const LossRun& run) { return run.loss.is_smooth(); };
   if (std::ranges::all_of(task.runs, is_smooth)) return kUnbounded;
   const double rows_per_feature = std::max(1.0, 1.0 * task.size() / task.design->size());
   const double gentle = 3 * rows_per_feature * rows_per_feature / typical_leverage(task);
@@ -51,29 +49,17 @@ class Newton {
   Newton(const PlaneTask& task, Index max_steps, const Iterate& start)
       : task_(task),
         max_steps_(max_steps),
-        system_(task),
-        all_(task, start.u),
         penalty_(first_penalty(task)),
         largest_penalty_(1e6 * std::max(1.0, penalty_)),
-        objective_at_zero_(task.estimate({task.targets, {}, start.slopes}, 0).objective) {
-    if (std::isfinite(penalty_)) set_shifts(start.slopes);
-    refresh();
-  }
+        point_(task, start.u, penalty_, start.slopes),
+        objective_at_zero_(task.estimate(task.targets, start.slopes, 0).objective) {}
 
   SolveReport run(Iterate& iterate) {
     Stop stop = iterate_until_stop();
-    iterate.slopes.assign(all_.slopes().begin(), all_.slopes().end());
-    iterate.u = stop == Stop::converged ? all_.u() : best_u_;
-    iterate.lower_bound = stop == Stop::converged ? estimate_.lower_bound() : lower_bound_;
-    iterate.step = system_.last_step();
-    // Under a gentle penalty the shifts are large, and would take the values' last digits.
-    if (stop == Stop::converged && is_fresh_ && penalty_ >= 1) {
-      iterate.values.assign(task_.targets.begin(), task_.targets.end());
-      linalg::add_scaled(1, shifts_, iterate.values);
-      linalg::add_scaled(-1, all_.residuals(), iterate.values);
-      std::ranges::transform(iterate.values, task_.signs, iterate.values.begin(),
-                             std::multiplies());
-    }
+    const Buffer<double>& slopes = point_.rows().slopes;
+    iterate = {.u = stop == Stop::converged ? point_.u() : best_u_,
+               .slopes = {slopes.begin(), slopes.end()},
+               .lower_bound = stop == Stop::converged ? estimate_.lower_bound() : lower_bound_};
     if (stop != Stop::converged && !task_.bounds_violation) {
       gap_ = std::abs(1 - lower_bound_ / best_objective_);
       if (gap_ <= task_.tol) stop = Stop::converged;
@@ -92,13 +78,13 @@ class Newton {
       measure();
       if (gap_ <= task_.tol && is_accurate()) {
         if (is_fresh_ || is_rounding_negligible()) return Stop::converged;
-        refresh();
+        point_.refresh();
+        is_fresh_ = was_refreshed_ = true;
         // Fresh residuals shake the slopes on a steep ramp, and one more step fits them to u.
-        const std::vector<double> shaken = all_.descent();
+        const std::vector<double> shaken = point_.descent();
         if (task_.bounds_violation &&
-            linalg::dot(shaken, shaken) > 1e-23 * linalg::dot(all_.u(), all_.u()))
+            linalg::dot(shaken, shaken) > 1e-23 * linalg::dot(point_.u(), point_.u()))
           settled_ = false;
-        was_refreshed_ = true;
         continue;
       }
       if (task_.report_progress(std::min(least_gap, gap_))) return Stop::time_limit;
@@ -106,19 +92,22 @@ class Newton {
       if (gap_ < 0.9 * least_gap) idle_rounds = 0;
       least_gap = std::min(least_gap, gap_);
 
-      const std::vector<double> direction = newton_direction(all_);
-      const double decrement = linalg::dot(direction, all_.descent());
+      const std::vector<double> descent = point_.descent();
+      const std::vector<double> direction =
+          point_.system().solve(point_.steepness(), damping_, descent);
+      const double decrement = linalg::dot(direction, descent);
       settled_ = settled_ || !(decrement > kRounding * estimate_.objective);
       if ((settled_ || is_quadratic || penalty_ == largest_penalty_) &&
           ++idle_rounds > most_idle_rounds) {
         return Stop::stalled;
       }
-      if (needs_multipliers() && (settled_ || decrement <= inner_tolerance())) {
+      is_fresh_ = false;
+      // The decrement at which the present smooth problem is solved well enough.
+      const double enough = std::min(0.3 * estimate_.slack, 0.1 * point_.change().dual_gain);
+      if (needs_multipliers() && (settled_ || decrement <= enough)) {
         update_multipliers();
       } else {
-        const bool was_settled = settled_;
-        take_round(direction);
-        settled_ = settled_ || (was_settled && task_.bounds_violation);
+        settled_ = take_step(direction) || (settled_ && task_.bounds_violation);
       }
     }
   }
@@ -128,9 +117,9 @@ class Newton {
       // The KKT conditions prove nothing unless the duals give this plane, and balance.
       double total = 0;
       for (Index i = 0; i < task_.size() && settled_; ++i) {
-        total += task_.costs[i] * std::abs(all_.slopes()[i]);
+        total += task_.costs[i] * std::abs(point_.rows().slopes[i]);
       }
-      return settled_ && std::abs(all_.descent().back()) <= 1e-7 * total;
+      return settled_ && std::abs(point_.descent().back()) <= 1e-7 * total;
     }
     // Under a tiny cost even u = 0 is within the tolerance, so u is judged by its gain over that.
     return settled_ ||
@@ -143,124 +132,64 @@ class Newton {
     return 1e-10 * steps_ * objective_at_zero_ < task_.tol * estimate_.objective;
   }
 
-  void set_shifts(std::span<const double> multipliers) {
-    shifts_.assign(task_.size(), 0);
-    for (const LossRun& run : task_.runs) {
-      linalg::add_scaled(1 / run.own_penalty(penalty_), run.of(multipliers), run.of(shifts_));
-    }
-  }
-
-  /// Recomputes all that has been updated step by step, so that the gap is certain.
-  void refresh() {
-    task_.find_residuals(all_.u(), all_.residuals());
-    linalg::add_scaled(1, shifts_, all_.residuals());
-    all_.restart(penalty_, true);
-    is_fresh_ = true;
-  }
-
   void measure() {
-    gradient_gap_ = task_.gradient_gap(all_.descent(), all_.u());
-    estimate_ = task_.estimate({all_.residuals(), shifts_, all_.slopes()}, all_.quadratic(),
-                               gradient_gap_, penalty_);
-    dual_gain_ = estimate_.sums.change / penalty_;
+    gradient_gap_ = task_.gradient_gap(point_.descent(), point_.u());
+    estimate_ = task_.estimate(point_.rows().residuals, point_.rows().slopes, point_.quadratic(),
+                               gradient_gap_);
     lower_bound_ = std::max(lower_bound_, estimate_.lower_bound());
     if (estimate_.objective <= best_objective_) {
       best_objective_ = estimate_.objective;
-      best_u_ = all_.u();
+      best_u_ = point_.u();
     }
-    gap_ = task_.bounds_violation ? estimate_.sums.violation : estimate_.gap;
+    gap_ = task_.bounds_violation ? estimate_.violation : estimate_.gap;
   }
 
   /// Whether the gap would stay too large even at the minimum of the present smooth problem.
   bool needs_multipliers() const {
     if (task_.bounds_violation) return gap_ > task_.tol;
-    return std::isfinite(penalty_) && estimate_.sums.slack > 0.9 * task_.tol * estimate_.objective;
-  }
-
-  /// The Newton decrement at which the present smooth problem is solved well enough.
-  double inner_tolerance() const {
-    return needs_multipliers() ? std::min(0.3 * estimate_.sums.slack, 0.1 * dual_gain_) : 0;
+    return std::isfinite(penalty_) && estimate_.slack > 0.9 * task_.tol * estimate_.objective;
   }
 
   void update_multipliers() {
     // A steeper ramp is harder, so it waits while steps are many or the multipliers converge fast.
     const auto steps = static_cast<double>(steps_ - std::exchange(last_update_, steps_));
-    const double violation = dual_gain_ / penalty_;
+    const double violation = point_.change().dual_gain / penalty_;
     const bool converges_fast = violation < 0.01 * std::exchange(last_violation_, violation);
     if (!converges_fast || !task_.has_corners()) {
       penalty_ = std::min(std::clamp(20 / (steps + 1), 1.5, 4.0) * penalty_, largest_penalty_);
     }
     if (task_.has_corners()) {
       // Many rows now leave the ramp and will come back. Without them the next steps would be tiny.
-      system_.remember();
+      point_.system().remember();
       damping_ = most_damping_ = 0.2 / (task_.loss().softness + 1 / penalty_);
     } else if (penalty_ >= 1) {
       penalty_ = INFINITY;
     }
-    linalg::add_scaled(-1, shifts_, all_.residuals());
-    set_shifts(all_.slopes());
-    linalg::add_scaled(1, shifts_, all_.residuals());
-    all_.restart(penalty_, false);
+    point_.update_multipliers(penalty_);
     settled_ = false;
-    is_fresh_ = false;
-  }
-
-  std::vector<double> newton_direction(const SmoothProblem& problem) {
-    system_.set_weights(problem.terms(), problem.weights());
-    return system_.solve(problem.steepness(), damping_, problem.descent());
   }
 
   /// Steps along a Newton direction, and adapts the damping. True if that reached the minimum.
-  bool take_step(SmoothProblem& problem, std::span<const double> direction) {
+  bool take_step(std::span<const double> direction) {
     ++steps_;
-    const double length = problem.advance(direction);
+    const double length = point_.advance(direction);
+    const bool kept_pieces = point_.change().kept_pieces;
     const bool was_damped = damping_ > 0;
-    if (length > 0.3) damping_ = problem.kept_pieces() ? 0 : damping_ / 3;
+    if (length > 0.3) damping_ = kept_pieces ? 0 : damping_ / 3;
     most_damping_ = most_damping_ > 1e-9 * penalty_ ? 0.7 * most_damping_ : 0;
     damping_ = std::min(length < 0.1 ? 3 * damping_ : damping_, most_damping_);
-    return length == 0 ||
-           (length == 1 && !was_damped && problem.kept_pieces() && task_.bounds_violation);
-  }
-
-  /// One Newton step on all rows or, if few are in play, several on those. The line search over all
-  /// rows then makes sure of descent.
-  void take_round(std::vector<double> direction) {
-    constexpr int kMostSteps = 10;
-    is_fresh_ = false;
-    const bool may_shrink = steps_ > 0 && task_.size() > 200 && !settled_;
-    const auto terms =
-        may_shrink ? all_.rows_in_play(2 * task_.size() / 5) : std::span<const Index>();
-    if (terms.empty()) {
-      settled_ = take_step(all_, direction);
-      return;
-    }
-    SmoothProblem part(all_, {terms.begin(), terms.end()});
-    const double enough = std::max(inner_tolerance(), 1e-3 * task_.tol * estimate_.objective);
-    const double first_damping = damping_;
-    bool is_minimum = take_step(part, direction);
-    for (int step = 1; !is_minimum && step < kMostSteps && steps_ < max_steps_; ++step) {
-      direction = newton_direction(part);
-      if (linalg::dot(direction, part.descent()) <= enough) break;
-      is_minimum = take_step(part, direction);
-    }
-    direction = part.u();
-    linalg::add_scaled(-1, all_.u(), direction);
-    const double length = all_.advance(direction);
-    if (length < 0.5) damping_ = std::clamp(first_damping, damping_, most_damping_);
-    settled_ = length == 0;
+    return length == 0 || (length == 1 && !was_damped && kept_pieces && task_.bounds_violation);
   }
 
   const PlaneTask& task_;
   Index max_steps_;
-  NewtonSystem system_;
-  SmoothProblem all_;
-  Buffer<double> shifts_;  // Empty if the loss is smooth from the start.
   double penalty_;
   double largest_penalty_;
+  SmoothProblem point_;
   double damping_ = 0;
   double most_damping_ = 0;  // It falls with each step, so that it cannot hold them up for ever.
   Index steps_ = 0;
-  bool is_fresh_ = false;
+  bool is_fresh_ = true;  // Whether the point is free of the errors that updates gather.
   bool was_refreshed_ = false;
   bool settled_ = false;  // Whether u minimises the smooth problem, up to rounding.
 
@@ -268,7 +197,6 @@ class Newton {
   double gap_ = 0;  // What the tolerance bounds.
   double objective_at_zero_;
   double gradient_gap_ = 0;
-  double dual_gain_ = 0;  // Roughly, from taking the slopes as multipliers.
   Index last_update_ = 0;
   double last_violation_ = 0;
 

@@ -17,32 +17,22 @@ constexpr double kBalanced = 1e-12;
 
 }  // namespace
 
-void NewtonSystem::set_weights(std::span<const Index> terms, std::span<const double> weights) {
-  // A rounded loss bends every row a little at every step.
-  const double least_share = task_.loss().is_rounded() ? 0.02 : 0;
-  if (terms.empty()) {
-    curved_ += row_loops::take_weights(task_.rows, weights.data(), weights_.data(), least_share,
-                                       gains_, losses_);
-  } else {
-    Buffer<double> held = pick(weights_, terms);
-    curved_ += row_loops::take_weights(pick(task_.rows, terms), weights.data(), held.data(),
-                                       least_share, gains_, losses_);
-    for (std::size_t k = 0; k < terms.size(); ++k) weights_[terms[k]] = held[k];
-  }
-  const Index count = std::ssize(gains_.rows) + std::ssize(losses_.rows);
+void NewtonSystem::update(const RowList& gains, const RowList& losses, Index curved) {
+  const Index count = gains.count + losses.count;
   if (count == 0) return;
+  curved_ = curved;
   factored_steepness_ = 0;
 
   // Removing a row leaves its rounding error behind, so the sum is made afresh now and then.
   updates_ += count;
   if (count >= curved_ || updates_ > 8 * curved_) outer_products_ = {};
   if (outer_products_.rows() == 0) return;
-  task_.design->add_outer_products(gains_.rows, gains_.weights, 1, outer_products_);
-  task_.design->add_outer_products(losses_.rows, losses_.weights, -1, outer_products_);
+  task_.design->add_outer_products(gains.rows(), gains.weights(), 1, outer_products_);
+  task_.design->add_outer_products(losses.rows(), losses.weights(), -1, outer_products_);
 }
 
 void NewtonSystem::remember() {
-  remembered_ = weights_;
+  remembered_.assign(weights_.begin(), weights_.end());
   remembered_count_ = curved_;
   remembered_products_ = outer_products_;
   for (const LossRun& run : task_.runs) {
@@ -53,19 +43,17 @@ void NewtonSystem::remember() {
   factored_steepness_ = 0;
 }
 
-WeightedRows NewtonSystem::weighted_rows(double steepness, double damping) const {
-  const Index room = curved_ + (damping > 0 ? remembered_count_ : 0) + 1;
-  WeightedRows system{Buffer<Index>(room), Buffer<double>(room)};
+RowList NewtonSystem::weighted_rows(double steepness, double damping) const {
+  RowList list(curved_ + (damping > 0 ? remembered_count_ : 0));
   Index count = 0;
   for (Index i = 0; i < task_.size(); ++i) {
     const double weight = steepness * weights_[i] + (damping > 0 ? damping * remembered_[i] : 0);
-    system.rows[count] = task_.rows[i];
-    system.weights[count] = weight;
+    list.row_room[count] = task_.rows[i];
+    list.weight_room[count] = weight;
     count += static_cast<Index>(weight > 0);
   }
-  system.rows.resize(count);
-  system.weights.resize(count);
-  return system;
+  list.count = count;
+  return list;
 }
 
 Matrix NewtonSystem::sum_outer_products(double steepness, double damping) const {
@@ -73,12 +61,8 @@ Matrix NewtonSystem::sum_outer_products(double steepness, double damping) const 
   task_.context.require_memory(3.0 * sizeof(double) * order * order, "Newton's method",
                                "use fewer features or landmarks");
   Matrix sum(order, order, 0.0);
-  if (damping == 0 && curved_ == task_.size()) {
-    task_.design->add_outer_products(task_.rows, weights_, 1, sum);
-  } else {
-    const WeightedRows system = weighted_rows(steepness, damping);
-    task_.design->add_outer_products(system.rows, system.weights, 1, sum);
-  }
+  const RowList system = weighted_rows(steepness, damping);
+  task_.design->add_outer_products(system.rows(), system.weights(), 1, sum);
   return sum;
 }
 
@@ -136,45 +120,45 @@ std::vector<Index> NewtonSystem::update_gram(std::span<const Index> rows) {
   return places;
 }
 
-void NewtonSystem::factor_by_rows(const WeightedRows& system) {
-  const std::vector<Index> places = update_gram(system.rows);
+void NewtonSystem::factor_by_rows(const RowList& system) {
+  const std::vector<Index> places = update_gram(system.rows());
   const Index order = std::ssize(places);
   matrix_ = Matrix(order, order);
   for (Index i = 0; i < order; ++i) {
     for (Index j = 0; j <= i; ++j) {
       matrix_(i, j) = gram_(std::max(places[i], places[j]), std::min(places[i], places[j]));
     }
-    matrix_(i, i) += task_.ridge / system.weights[i];
+    matrix_(i, i) += task_.ridge / system.weight_room[i];
   }
   factor_with_retries(task_.context, matrix_, 0, task_.ridge);
 }
 
 // Woodbury's identity, for a ridge on every coefficient.
-std::vector<double> NewtonSystem::solve_by_rows(const WeightedRows& system,
+std::vector<double> NewtonSystem::solve_by_rows(const RowList& system,
                                                 std::vector<double> b) const {
-  if (!system.rows.empty()) {
-    std::vector<double> values(system.rows.size());
-    task_.design->products(system.rows, b, values);
+  if (system.count > 0) {
+    std::vector<double> values(system.count);
+    task_.design->products(system.rows(), b, values);
     linalg::solve_cholesky(matrix_, {values.data(), 1, std::ssize(values)});
-    linalg::add_scaled(-1, task_.design->combine(system.rows, values), b);
+    linalg::add_scaled(-1, task_.design->combine(system.rows(), values), b);
   }
   for (double& value : b) value /= task_.ridge;
   return b;
 }
 
-std::vector<double> NewtonSystem::conjugate_gradients(const WeightedRows& system,
+std::vector<double> NewtonSystem::conjugate_gradients(const RowList& system,
                                                       std::vector<double> b) const {
   const Design& design = *task_.design;
   std::vector<double>& residual = b;
   std::vector<double> solution(b.size());
   std::vector<double> direction = residual;
-  std::vector<double> values(system.rows.size());
+  std::vector<double> values(system.count);
   double norm = linalg::dot(residual, residual);
   double gain = 0;
   const double least_share = task_.is_quadratic() ? 1e-16 : 0.1;
   for (Index step = 1; step <= 2000 && norm > 0; ++step) {
-    design.products(system.rows, direction, values, system.weights);
-    std::vector<double> image = design.combine(system.rows, values);
+    design.products(system.rows(), direction, values, system.weights());
+    std::vector<double> image = design.combine(system.rows(), values);
     linalg::add_scaled(task_.ridge, direction, image);
     if (task_.free_bias) image.back() -= (1 - kLooseCurvature) * task_.ridge * direction.back();
     const double length = norm / linalg::dot(direction, image);
@@ -198,15 +182,15 @@ std::vector<double> NewtonSystem::solve(double steepness, double damping, std::v
   factored_damping_ = damping;
   if (task_.free_bias && curved_ == 0 && std::abs(b.back()) < kBalanced * total_cost())
     b.back() = 0;
-  last_step_ = plan_step(task_, std::max(curved_, damping > 0 ? remembered_count_ : 0));
-  if (last_step_ == NewtonStep::columns) {
+  const NewtonStep step = plan_step(task_, std::max(curved_, damping > 0 ? remembered_count_ : 0));
+  if (step == NewtonStep::columns) {
     if (!is_factored) factor_by_columns(steepness, damping);
     linalg::solve_cholesky(matrix_, {b.data(), 1, std::ssize(b)});
     return b;
   }
   outer_products_ = {};
-  const WeightedRows system = weighted_rows(steepness, damping);
-  if (last_step_ == NewtonStep::iterative) return conjugate_gradients(system, std::move(b));
+  const RowList system = weighted_rows(steepness, damping);
+  if (step == NewtonStep::iterative) return conjugate_gradients(system, std::move(b));
   if (!is_factored) factor_by_rows(system);
   b = solve_by_rows(system, std::move(b));
   if (!task_.free_bias) return b;

@@ -205,7 +205,7 @@ SolveReport solve_by_pivots(const PlaneTask& task, Pivoting& pivoting, Index max
       iterate.slopes[i] = alpha / task.costs[i];
       quadratic += alpha * (task.targets[i] - residuals[i]) / 2;
     }
-    const GapEstimate estimate = task.estimate({residuals, {}, iterate.slopes}, quadratic);
+    const GapEstimate estimate = task.estimate(residuals, iterate.slopes, quadratic);
     iterate.lower_bound = estimate.lower_bound();
     idle_rounds = iterate.lower_bound > best_bound ? 0 : idle_rounds + 1;
     best_bound = std::max(best_bound, iterate.lower_bound);
@@ -214,22 +214,6 @@ SolveReport solve_by_pivots(const PlaneTask& task, Pivoting& pivoting, Index max
       return report;
     }
   }
-}
-
-void refine_by_pivots(const PlaneTask& task, const GramForm& gram, Pivoting& pivoting,
-                      Iterate& iterate, std::span<double> u) {
-  constexpr Index kMostRounds = 50;
-  Matrix step(1, task.size());
-  std::ranges::copy(pivoting.shares(), step.data());
-  std::ranges::copy(gram.restore(step).row(0), u.begin());
-  std::vector<double> pulls(task.size());
-  task.find_residuals(u, pulls);
-  std::ranges::transform(pulls, task.signs, pulls.begin(), std::multiplies());
-  pivoting.correct(std::move(pulls));
-  solve_by_pivots(task, pivoting, kMostRounds, iterate);
-  // Only the change is restored, since the whole would be rounded anew.
-  std::ranges::transform(pivoting.shares(), step.row(0), step.data(), std::minus());
-  linalg::add_scaled(1, gram.restore(step).row(0), u);
 }
 
 }  // namespace twinplane

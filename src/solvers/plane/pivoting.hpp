@@ -3,7 +3,6 @@
 #include <span>
 #include <vector>
 
-#include "solvers/plane/gram_form.hpp"
 #include "solvers/plane/plane_task.hpp"
 
 namespace twinplane {
@@ -70,10 +69,5 @@ class Pivoting {
 /// form. Writes the slopes and the lower bound to `iterate`. Stalls if too many rows are free.
 SolveReport solve_by_pivots(const PlaneTask& task, Pivoting& pivoting, Index max_iterations,
                             Iterate& iterate);
-
-/// Writes the plane of a solved `pivoting` to `u`, after a step of iterative refinement. Under a
-/// tiny ridge Q has few digits, but enough to correct for what the plane's own values show.
-void refine_by_pivots(const PlaneTask& task, const GramForm& gram, Pivoting& pivoting,
-                      Iterate& iterate, std::span<double> u);
 
 }  // namespace twinplane

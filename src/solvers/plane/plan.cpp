@@ -100,14 +100,13 @@ bool has_few_rows(const Context& context, const PlaneProblem& problem) {
 }
 
 bool takes_coordinates(const PlaneTask& task) {
-  return task.factor == nullptr && !task.has_loose_bias() && !task.design->is_deflated() &&
-         !task.design->has_factors() && !(task.runs.size() > 1 && task.runs[1].loss.is_rounded());
+  // A free bias that no quadratic near rows hold makes the dual variables add up to 0.
+  return task.factor == nullptr && (!task.free_bias || task.has_quadratic_near_rows()) &&
+         !task.design->is_deflated() && !task.design->has_factors() &&
+         !(task.runs.size() > 1 && task.runs[1].loss.is_rounded());
 }
 
 }  // namespace
-
-std::string_view to_string(NearForm form) { return kFormWords[static_cast<int>(form)]; }
-std::string_view to_string(NewtonStep step) { return kStepWords[static_cast<int>(step)]; }
 
 bool is_wide(const Design& design, const PlaneProblem& problem) {
   return is_wide_and_sparse(design) || design.has_gram() ||
@@ -132,8 +131,9 @@ NearForm plan_form(const Context& context, const Design& design, const PlaneProb
   return by_sor || !(is_one_step || is_narrow) ? NearForm::whitened : NearForm::factored;
 }
 
-bool plans_gram_after_failure(const Context& context, const PlaneProblem& problem) {
-  return context.forced("near_rows").empty() && allows_gram(problem) &&
+bool plans_gram_after_failure(const Context& context, const Design& design,
+                              const PlaneProblem& problem) {
+  return context.forced("near_rows").empty() && is_wide(design, problem) && allows_gram(problem) &&
          !problem.loss.is_quadratic() && has_few_rows(context, problem);
 }
 

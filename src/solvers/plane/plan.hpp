@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
 #include "solvers/plane/design.hpp"
 
@@ -56,16 +55,14 @@ enum class NewtonStep : std::uint8_t {
   iterative  ///< By conjugate gradients.
 };
 
-std::string_view to_string(NearForm form);
-std::string_view to_string(NewtonStep step);
-
 /// Whether no matrix with the order of the features is to be made. The ridge must then be positive.
 bool is_wide(const Design& design, const PlaneProblem& problem);
 
 NearForm plan_form(const Context& context, const Design& design, const PlaneProblem& problem,
                    bool by_sor);
 /// Whether near rows that coordinate descent failed on as variables should be eliminated.
-bool plans_gram_after_failure(const Context& context, const PlaneProblem& problem);
+bool plans_gram_after_failure(const Context& context, const Design& design,
+                              const PlaneProblem& problem);
 /// Whether a problem whose Gram form lost too many digits can be whitened instead.
 bool plans_whitening_after_failure(const Context& context, const Design& design,
                                    const PlaneProblem& problem);

@@ -47,10 +47,6 @@ struct PlaneProblem {
 
   /// Whether there are near rows that can be folded into the ridge.
   bool has_quadratic_near_rows() const { return !near.empty() && near_loss.is_quadratic(); }
-  /// Whether this is the classic SVM or SVR, whose `tol` is LIBSVM's.
-  bool is_judged_by_violation() const {
-    return bias == Bias::free && near.empty() && loss.has_corners();
-  }
 };
 
 /// What may change between the solves of one problem.

@@ -4,76 +4,88 @@
 #include <span>
 #include <vector>
 
-#include "solvers/plane/plane_task.hpp"
+#include "solvers/plane/line_search.hpp"
+#include "solvers/plane/newton_system.hpp"
 
+// With a multiplier m for each row and a penalty σ, the augmented Lagrangian smooths a loss into
+// one whose derivative is a ramp,
+//
+//   slope(r) = clip(excess(r + m/σ) / (softness + 1/σ)).
+//
+// A loss that is already gentler than σ stays as it is, and so does any loss if σ is infinite.
 namespace twinplane {
 
-/// A point u of  ½ uᵀAu + Σ cost_i·ψ(residual_i),  where ψ′ is a `Ramp`, and what a Newton step
-/// needs to know about it. It covers all rows, or a working set with the others' slopes frozen.
+/// The smoothed loss of a run.
+struct Ramp : LossRun {
+  Ramp(const LossRun& run, double penalty);
+
+  double give;  ///< 1/σ, or 0 if the loss is left as it is.
+  double steepness;
+  double share = 1;  ///< Its steepness over that of the first run.
+};
+
+/// A point u of a task with smoothed losses, and what a Newton step needs to know about it.
 class SmoothProblem {
  public:
-  /// Covers all rows. Call `restart` before anything else.
-  SmoothProblem(const PlaneTask& task, std::vector<double> u);
-  /// Covers the given rows of `whole`, which ascend.
-  SmoothProblem(const SmoothProblem& whole, std::vector<Index> terms);
+  /// A step t along the last direction takes a residual to residual − t·move.
+  struct Rows {
+    Buffer<double> weights;  ///< Times `steepness()`, these are the second derivatives.
+    Buffer<double> moves;
+    Buffer<double> residuals{};
+    Buffer<double> multipliers{};
+    Buffer<double> slopes{};
+  };
+
+  /// What the last change of the point or of the penalty did to the rows.
+  struct Change {
+    bool kept_pieces = true;  ///< Whether every row stayed on its piece of the ramp.
+    double dual_gain = 0;     ///< Roughly, from now taking the slopes as multipliers.
+    Index curved = 0;         ///< The rows that now have a weight.
+    RowList pulls;            ///< The changes in cost·sign·slope.
+    RowList gains;            ///< The rises of the weights,
+    RowList losses;           ///< and their falls.
+  };
+
+  SmoothProblem(const PlaneTask& task, std::vector<double> u, double penalty = kUnbounded,
+                std::span<const double> multipliers = {});
   SmoothProblem(const SmoothProblem&) = delete;
   SmoothProblem& operator=(const SmoothProblem&) = delete;
 
-  /// Smooths the losses by a new penalty, after `residuals()` have been set. With `afresh` it also
-  /// drops the rounding errors that updates have gathered.
-  void restart(double penalty, bool afresh);
-
+  /// Drops the rounding errors that updates have gathered.
+  void refresh();
+  /// Takes the slopes as multipliers, and a new penalty.
+  void update_multipliers(double penalty);
   /// Moves to the minimum along `direction`, and returns the length of the step. With `price`, a
   /// unit of length costs that much more, and the length is at most 1.
   double advance(std::span<const double> direction, std::optional<double> price = {});
 
-  /// The rows that are on the ramp or near it, judged by its width and the last direction.
-  /// Empty if they are more than `most`. The list lasts until the next step.
-  std::span<const Index> rows_in_play(Index most);
-
   const std::vector<double>& u() const { return u_; }
-  std::span<double> residuals() { return residuals_; }
-  std::span<const double> slopes() const { return slopes_; }
-  /// The rows' positions among the rows; empty for all of them.
-  std::span<const Index> terms() const { return terms_; }
-  /// Times the steepness, these are the rows' second derivatives.
-  std::span<const double> weights() const { return weights_; }
+  const Rows& rows() const { return rows_; }
+  const Change& change() const { return change_; }
+  /// It follows the weights.
+  NewtonSystem& system() { return system_; }
   double steepness() const { return ramps_[0].steepness; }
   /// Minus the gradient.
   std::vector<double> descent() const;
   /// ½ uᵀAu.
   double quadratic() const { return linalg::dot(u_, pushed_) / 2; }
-  /// Whether the last step left every row on its piece of the ramp.
-  bool kept_pieces() const { return kept_pieces_; }
+
+  /// The constant f with the least objective. The design must have a bias.
+  static double best_constant(const PlaneTask& task);
 
  private:
-  LineDerivatives line_derivatives(double step);
-  RampRows ramp_rows();
+  void set_penalty(double penalty, std::span<const double> multipliers);
+  LineDerivatives line_derivatives(double step) const;
   void update_slopes(double step);
 
   const PlaneTask& task_;
-  std::vector<Ramp> ramps_;  // One for each run of the task.
+  std::vector<Ramp> ramps_;
   std::vector<double> u_;
   std::vector<double> pushed_;  // A·u.
-  std::vector<double> pull_;    // Σ cost_i·slope_i·sign_i·z_i, over all rows.
-
-  std::vector<Index> terms_;  // Empty for all rows.
-  std::vector<Index> own_rows_;
-  std::vector<double> own_signs_;
-  std::vector<double> own_costs_;
-  std::span<const Index> rows_;
-  std::span<const double> signs_;
-  std::span<const double> costs_;
-
-  Buffer<double> residuals_;
-  Buffer<double> slopes_;
-  Buffer<double> weights_;
-  Buffer<Index> changed_rows_;
-  Buffer<double> changes_;
-  Buffer<double> moves_;  // Of the residuals, along the last direction.
-  std::vector<LineDerivatives> parts_;
-  double last_step_ = 0;
-  bool kept_pieces_ = false;
+  std::vector<double> pull_;    // Σ cost·slope·sign·z.
+  Rows rows_;
+  Change change_;
+  NewtonSystem system_;
 };
 
 }  // namespace twinplane

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <set>
 
 #include "support/data.hpp"
@@ -109,7 +110,12 @@ void compare_plans(const PlaneCase& given, std::set<std::string>& seen) {
       given.expect_minimum(costs[k], planes[k]);
       EXPECT_NEAR(planes[k].report.objective / first[k].report.objective, 1, 1e-7);
     }
-    for (const auto& [part, word] : solver.plan()) seen.insert(*word.as<std::string>());
+    const Design design(context, given.problem);
+    const NewtonStep step = plan_step({context, &design, {}, {}, {}, {}, {{}}}, 1);
+    seen.insert(planes.back().report.solver);
+    seen.insert(
+        std::array{"variables", "factored", "whitened", "gram"}[static_cast<int>(solver.form())]);
+    seen.insert(std::array{"columns", "rows", "iterative"}[static_cast<int>(step)]);
   }
 }
 
