@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <memory>
+#include <functional>
 #include <new>
 
 #include "compute/message.hpp"
@@ -142,7 +141,7 @@ std::vector<double> class_numbers(const Model& model) {
   return numbers;
 }
 
-/// Writes `part(model, prediction)` of the rows to `out`.
+/// Writes `part(prediction)` of the rows to `out`.
 template <class T>
 twinplane_status answer(const twinplane_model* handle, const twinplane_rows* x, T* out, Index room,
                         const auto& part) {
@@ -150,7 +149,7 @@ twinplane_status answer(const twinplane_model* handle, const twinplane_rows* x, 
     const Model& model = given(handle, "model")->model;
     const MatrixView rows = rows_of(x);
     if (rows.rows() == 0) return;
-    const auto values = part(model, model.evaluate(rows, handle->run));
+    const auto values = std::invoke(part, model.evaluate(rows, handle->run));
     const auto size = static_cast<Index>(values.size());
     if (size == 0) {
       throw ArgumentError(model.task() == Task::regress
@@ -212,8 +211,8 @@ twinplane_status twinplane_fit(const twinplane_options* options, const twinplane
 
 twinplane_status twinplane_predict(const twinplane_model* model, const twinplane_rows* x,
                                    double* out, int64_t room) {
-  return answer(model, x, out, room, [](const Model& fitted, Prediction prediction) {
-    const std::vector<double> numbers = class_numbers(fitted);
+  return answer(model, x, out, room, [&](Prediction prediction) {
+    const std::vector<double> numbers = class_numbers(model->model);
     for (const int position : prediction.classes) prediction.values.push_back(numbers[position]);
     return std::move(prediction.values);
   });
@@ -221,20 +220,17 @@ twinplane_status twinplane_predict(const twinplane_model* model, const twinplane
 
 twinplane_status twinplane_predict_classes(const twinplane_model* model, const twinplane_rows* x,
                                            int32_t* out, int64_t room) {
-  return answer(model, x, out, room,
-                [](const Model&, Prediction all) { return std::move(all.classes); });
+  return answer(model, x, out, room, &Prediction::classes);
 }
 
 twinplane_status twinplane_scores(const twinplane_model* model, const twinplane_rows* x,
                                   double* out, int64_t room) {
-  return answer(model, x, out, room,
-                [](const Model&, Prediction all) { return std::move(all.scores); });
+  return answer(model, x, out, room, &Prediction::scores);
 }
 
 twinplane_status twinplane_probabilities(const twinplane_model* model, const twinplane_rows* x,
                                          double* out, int64_t room) {
-  return answer(model, x, out, room,
-                [](const Model&, Prediction all) { return std::move(all.probabilities); });
+  return answer(model, x, out, room, &Prediction::probabilities);
 }
 
 twinplane_status twinplane_model_shape(const twinplane_model* model, int64_t* columns,

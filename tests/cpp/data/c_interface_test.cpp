@@ -48,6 +48,26 @@ TEST_F(CInterface, GivesTheLibrarysScoresForDenseAndSparseRows) {
   EXPECT_TRUE(std::ranges::equal(labels, expected.classes));
 }
 
+TEST_F(CInterface, NamesTheClassesThatItPredictsAndPassesOnWarnings) {
+  ASSERT_EQ(twinplane_options_create("svm", &options), TWINPLANE_OK);
+  ASSERT_EQ(twinplane_options_set_number(options, "max_iter", 1), TWINPLANE_OK);
+  for (double& label : y) label = 10 * label + 5;
+  ASSERT_EQ(twinplane_fit(options, &x, y.data(), nullptr, &model), TWINPLANE_OK);
+  std::int64_t columns = 0;
+  std::int32_t classes = 0;
+  ASSERT_EQ(twinplane_model_shape(model, &columns, &classes), TWINPLANE_OK);
+  EXPECT_EQ(columns, 2);
+  EXPECT_EQ(classes, 3);
+  std::vector<std::int32_t> positions(30);
+  ASSERT_EQ(twinplane_predict_classes(model, &x, positions.data(), 30), TWINPLANE_OK);
+  EXPECT_EQ(positions, fit(data, Settings("svm", {{"max_iter", 1}})).evaluate(data.x).classes);
+  const char* text = nullptr;
+  ASSERT_EQ(twinplane_class_name(model, 2, &text), TWINPLANE_OK);
+  EXPECT_STREQ(text, "25");
+  ASSERT_EQ(twinplane_warnings(model, &text), TWINPLANE_OK);
+  EXPECT_THAT(text, ::testing::HasSubstr("max_iter"));
+}
+
 TEST_F(CInterface, PredictsNumbers) {
   fit_by("svr");
   data.targets = y;
