@@ -138,6 +138,38 @@ def test_cross_validation_prints_libsvms_lines(twinplane, flags, labels):
     assert not Path("train.model").exists()
 
 
+def test_a_regression_has_libsvms_laplace_scale(twinplane):
+    make_files([])
+    line = "svm-train -s 3 -b 1 train"
+    ours, theirs = (
+        float(re.search(r"sigma= ?([\d.]+)", text)[1])
+        for text in (twinplane(line).stdout, libsvm(f"{line} theirs"))
+    )
+    assert ours == pytest.approx(theirs, rel=0.15)  # The folds differ.
+    line = "svm-predict -b 1 test train.model found"
+    assert twinplane(line).stdout == libsvm(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("svm-train -z 1 train", 2, "no flag -z"),
+        ("svm-train -wx 1 train", 2, "no flag -wx"),
+        ("svm-train -c train", 2, "-c needs a number"),
+        ("svm-train -s 5 train", 2, "from 0 to 4"),
+        ("svm-train -v 0 train", 2, "from 2 to"),
+        ("svm-train -s 2 -b 1 train", 2, "no probabilities"),
+        ("svm-train train train", 2, "also the input"),
+        ("svm-train -c -1 -c 1 -w9 2 train", 0, "class label 9 specified in weight is not found"),
+        ("svm-predict -c 1 test train found", 2, "no flag -c"),
+        ("svm-predict test train found", 1, "no LIBSVM model"),
+    ],
+)
+def test_libsvms_flags_are_checked(twinplane, line, status, message):
+    make_files([1, 2])
+    assert message in twinplane(line, status=status).stderr
+
+
 def test_a_precomputed_kernel_both_ways(twinplane):
     x, y = make_files([1, 2, 3])
     kernel = np.c_[np.arange(1, 301), x @ x[:150].T]
