@@ -89,17 +89,26 @@ class DataFile::Reader {
 
   void describe_entries() {
     if (recipe.features > opened->estimated_entries && recipe.columns.empty()) return;
-    std::vector<ColumnSums> columns(recipe.features);
+    outline.columns.assign(recipe.features, {0, HUGE_VAL, 0, -HUGE_VAL});
+    std::vector<Index> zeros(recipe.features, outline.rows);
+    const auto add = [](ColumnSummary& to, double value) {
+      to = {to.missing, std::min(to.least, value), to.mean + value, std::max(to.greatest, value)};
+    };
     for_each_batch("measuring", [&](const Batch& batch) {
       const auto& x = std::get<CsrView<double>>(batch.data.x.layout());
-      for (Index at = 0; at < x.row_starts[x.rows]; ++at)
-        columns[x.columns[at]].add(x.values[at], 1);
+      for (Index at = 0; at < x.row_starts[x.rows]; ++at) {
+        --zeros[x.columns[at]];
+        ColumnSummary& column = outline.columns[x.columns[at]];
+        if (std::isnan(x.values[at])) {
+          ++column.missing;
+        } else {
+          add(column, x.values[at]);
+        }
+      }
     });
-    for (ColumnSums& sums : columns) {
-      const double zeros = outline.rows - sums.weight - sums.missing_weight;
-      if (zeros > 0) sums.add(0, zeros);
-      const double mean = sums.origin + sums.first_moment / std::max(1.0, sums.weight);
-      outline.columns.push_back({std::llround(sums.missing_weight), sums.low, mean, sums.high});
+    for (Index at = 0; ColumnSummary & column : outline.columns) {
+      if (zeros[at++] > 0) add(column, 0);
+      column.mean /= std::max<Index>(1, outline.rows - column.missing);
     }
   }
 
