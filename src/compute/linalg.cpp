@@ -135,14 +135,6 @@ bool cholesky(Context& context, Block a) {
 }
 
 void solve_triangular(ConstBlock factor, Op op, Block rows) {
-  if (rows.rows == 1 && factor.rows <= kLongestLoop) {
-    const std::span<double> x = rows.row(0);
-    for (Index i = 0; i < factor.rows && op == Op::plain; ++i)
-      x[i] = (x[i] - dot(factor.row(i).first(i), x)) / factor(i, i);
-    for (Index i = factor.rows - 1; i >= 0 && op == Op::transposed; --i)
-      add_scaled(-(x[i] /= factor(i, i)), factor.row(i).first(i), x);
-    return;
-  }
   if (rows.rows == 1) {
     blas::Call()->cblas_dtrsv(blas::kRowMajor, blas::kLower, to_blas(op), blas::kNonUnit,
                               narrow(factor.rows), factor.data, leading(factor), rows.data, 1);

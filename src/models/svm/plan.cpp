@@ -34,7 +34,7 @@ constexpr double kShareAskedFor = 0.3;
 constexpr double kShareComputed = 0.1;
 // So small a problem needs nearly all its values, and its groups would leave most SIMD lanes empty.
 constexpr Index kTinyBatchRows = 48;
-// Batches that run side by side each get this share of the cache, whatever the threads.
+// Several batches each get this share of the cache, whatever the threads.
 constexpr double kOwnShare = 0.25;
 // In squared rows: less work starts no thread, and a smaller batch is not split among threads.
 constexpr double kLeastThreadedWork = 1e5;
@@ -171,9 +171,7 @@ void plan_cache(const Context& context, const DualJob& job, Plan& plan) {
     plan.shared_bytes = 2 * sizeof(double) * (within_groups + 16.0 * set.rows());
   } else {
     plan.cache = Cache::serial;
-    if (!is_alone) plan.own_bytes = bytes / 2;
-    // Only a pair of groups has values of its own to keep.
-    plan.shared_bytes = largest < set.rows() ? bytes / 2 : bytes;
+    plan.shared_bytes = bytes - plan.own_bytes;
   }
 }
 

@@ -27,26 +27,28 @@ class CachedGram final : public Gram<T> {
       moves[part].emplace_back(j, columns[j] - parts_[part].first);
     }
     const bool is_whole = std::ranges::equal(columns, index_range(0, std::ssize(source_rows_)));
-    return [this, is_whole, moves = std::move(moves), source_columns = pick(source_rows_, columns)](
-               Indices rows, std::span<T* const> out) {
-      const std::vector<Index> unheld = fetch(rows);
-      if (!unheld.empty())
-        source_.reader(source_columns)(pick(source_rows_, pick(rows, unheld)), pick(out, unheld));
-      const Index chunk = 1 + smo::kCachedTaskValues / (1 + std::ssize(source_columns));
-      parallel_chunks(this->context, std::ssize(rows), chunk, [&](Index begin, Index end, int) {
-        for (Index i = begin; i < end; ++i) {
-          for (std::size_t part = 0; part < parts_.size() && holds(rows[i]); ++part) {
-            const T* values = parts_[part].rows[rows[i]];
-            T* place = out[i];
-            if (is_whole) {
-              std::copy_n(values, moves[part].size(), place + parts_[part].first);
-            } else {
-              for (const auto& [to, from] : moves[part]) place[to] = values[from];
-            }
+    return
+        [this, is_whole, moves = std::move(moves), source_columns = pick(source_rows_, columns),
+         read_source = typename Gram<T>::Reader()](Indices rows, std::span<T* const> out) mutable {
+          if (const std::vector<Index> unheld = fetch(rows); !unheld.empty()) {
+            if (!read_source) read_source = source_.reader(source_columns);
+            read_source(pick(source_rows_, pick(rows, unheld)), pick(out, unheld));
           }
-        }
-      });
-    };
+          const Index chunk = 1 + smo::kCachedTaskValues / (1 + std::ssize(source_columns));
+          parallel_chunks(this->context, std::ssize(rows), chunk, [&](Index begin, Index end, int) {
+            for (Index i = begin; i < end; ++i) {
+              for (std::size_t part = 0; part < parts_.size() && holds(rows[i]); ++part) {
+                const T* values = parts_[part].rows[rows[i]];
+                T* place = out[i];
+                if (is_whole) {
+                  std::copy_n(values, moves[part].size(), place + parts_[part].first);
+                } else {
+                  for (const auto& [to, from] : moves[part]) place[to] = values[from];
+                }
+              }
+            }
+          });
+        };
   }
 
   void add_products(Indices from, std::span<const double> weights, Indices to,
@@ -102,6 +104,7 @@ class CachedGram final : public Gram<T> {
   // A row is claimed before it is computed, so that it takes room once whatever the threads do.
   void fetch(Indices rows, Columns& columns) {
     RowGroup<T>& group = *columns.group;
+    const Index width = std::ssize(group.rows);
     std::vector<Index> missing;
     std::vector<T*> places;
     std::vector<std::mutex*> awaited;
@@ -112,17 +115,18 @@ class CachedGram final : public Gram<T> {
       T*& values = columns.rows[row];
       if (values != nullptr) continue;
       const Index own = row - columns.first;
-      const bool is_own = own >= 0 && own < std::ssize(group.rows);
+      const bool is_own = own >= 0 && own < width;
       if (is_own && group.kept[own].values != nullptr) {
         values = group.kept[own].values;
         awaited.push_back(group.kept[own].writing.get());
         continue;
       }
-      values = (is_own ? group.memory : memory_).template take_row<T>(std::ssize(group.rows));
+      values = is_own ? group.memory.template take_row<T>(width) : nullptr;
+      if (values != nullptr) group.kept[own] = {values, writing};
+      if (values == nullptr) values = memory_.take_row<T>(width);
       if (values == nullptr) continue;
       missing.push_back(source_rows_[row]);
       places.push_back(values);
-      if (is_own) group.kept[own] = {values, writing};
     }
     is_claiming.unlock();
     if (!missing.empty()) group.read(missing, places);

@@ -60,7 +60,7 @@ using RowGroups = std::vector<std::shared_ptr<RowGroup<T>>>;
 
 /// The part of `source` among one or two groups, numbered through them in order. It keeps each row
 /// that is asked for while memory lasts, and leaves the others to `source`. `memory` is for the
-/// values between the groups.
+/// values that no group keeps.
 template <class T>
 std::shared_ptr<Gram<T>> make_cached_gram(Gram<T>& source, CacheMemory& memory,
                                           const RowGroups<T>& groups);

@@ -31,21 +31,15 @@ template <class T>
 struct Level {
   Gram<T>& gram;
   Dual& dual;
-  double goal;
+  smo::Standing standing{};
   Bracket bracket{};
-  Index free = 0;
-  Index bounded = 0;
   std::optional<KernelRows<T>> kernel{};  // Of all variables, from one round of steps to the next.
   std::vector<Index> firsts{};            // `Dual::first_of_rows`, from the first pass on.
-  Index rows_used = 0;
+  std::vector<Index> last_choice{};       // Of an ordinary round.
   int local_rounds_due = 0;
   Dual mark{};  // The point from which momentum is measured.
   Index rows_used_at_mark = 0;
   bool has_momentum = true;
-
-  smo::Standing standing() const {
-    return {dual.size(), free, bounded, bracket.violation(), goal, rows_used};
-  }
 
   // Gives some variables the β of `part`, and brings all residuals up to date in one pass over the
   // rows that moved. A long pass is given up with its round when the time runs out, unless that is
@@ -156,53 +150,53 @@ class Decomposition {
       : context_(context), scratch_(scratch), options_(options), report_(report) {}
 
   Stop solve(Gram<T>& gram, Dual& dual, double goal) {
-    Level<T> level{gram, dual, goal};
+    Level<T> level{gram, dual, {.size = dual.size(), .goal = goal}};
     crawl_.start_solve();
     for (;;) {
       level.bracket = dual.align_sides();
+      level.standing.violation = level.bracket.violation();
       if (const std::optional<Stop> stop = reason_to_stop(level)) return *stop;
       const Advance advance = take_best_round(level);
       if (advance.stop != Stop::converged) return advance.stop;
-      level.rows_used += advance.moved;
+      level.standing.rows_used += advance.moved;
     }
   }
 
  private:
   Advance take_best_round(Level<T>& level) {
-    const bool is_whole = smo::is_whole(level.dual.size());
+    smo::Standing& standing = level.standing;
+    const bool is_whole = smo::is_whole(standing.size);
     // Most small problems need one round, and no choice.
-    if (is_whole && level.rows_used == 0) return take_whole_round(level);
+    if (is_whole && standing.rows_used == 0) return take_whole_round(level);
     Candidates candidates = smo::find_candidates(level.dual, level.bracket);
-    level.free = std::ssize(candidates.free);
-    level.bounded = candidates.bounded();
-    const smo::Standing standing = level.standing();
+    standing.free = std::ssize(candidates.free);
+    standing.bounded = candidates.bounded();
     if (const auto smaller = smo::plan_smaller_problem(standing); smaller && options_.shrinking)
       return solve_smaller_problem(level, *smaller, std::move(candidates));
     if (crawl_.exact_round_is_due(standing, options_.exact_bytes))
       return take_exact_round(level, std::move(candidates));
     if (level.has_momentum &&
-        smo::momentum_is_due(standing, level.rows_used - level.rows_used_at_mark))
+        smo::momentum_is_due(standing, standing.rows_used - level.rows_used_at_mark))
       return extrapolate(level);
     return is_whole ? take_whole_round(level) : take_round(level, std::move(candidates));
   }
 
   // The violation hardly falls until most support vectors are found, and then does so steadily.
-  double share_done(const Level<T>& level) {
-    const double violation = level.bracket.violation();
-    worst_violation_ = std::max(worst_violation_, violation);
+  double share_done(const smo::Standing& now) {
+    worst_violation_ = std::max(worst_violation_, now.violation);
     const double digits_left =
-        std::log(violation / level.goal) / std::log(worst_violation_ / level.goal);
-    return 1 - digits_left / (1 + 2.0 * level.rows_used / level.dual.size());
+        std::log(now.violation / now.goal) / std::log(worst_violation_ / now.goal);
+    return 1 - digits_left / (1 + 2.0 * now.rows_used / now.size);
   }
 
   std::optional<Stop> reason_to_stop(const Level<T>& level) {
-    const double violation = level.bracket.violation();
-    if (violation <= level.goal) return Stop::converged;
+    const double violation = level.standing.violation;
+    if (violation <= level.standing.goal) return Stop::converged;
     if (context_.shows_progress()) {
       context_.describe(fmt::format("{}: violation {:.2g} after {} iterations", report_.problem,
                                     violation, report_.iterations));
       const bool is_outermost = !level.dual.targets.empty();
-      if (options_.progress && is_outermost) options_.progress(share_done(level));
+      if (options_.progress && is_outermost) options_.progress(share_done(level.standing));
     }
     context_.checkpoint();
     if (options_.hard_margin && level.dual.has_variable_at_limit()) return Stop::stalled;
@@ -233,7 +227,7 @@ class Decomposition {
   // goes on the way it came, which needs kernel values only for those that meet a bound.
   static Advance extrapolate(Level<T>& level) {
     Dual& dual = level.dual;
-    level.rows_used_at_mark = level.rows_used;
+    level.rows_used_at_mark = level.standing.rows_used;
     const Dual earlier = std::exchange(level.mark, dual);
     if (earlier.size() == 0) return {};
     // The bounds may leave a step uphill. That is fine so long as the rounds more than win it back.
@@ -255,8 +249,8 @@ class Decomposition {
   // rounds among one row's neighbours find the flat directions between rows that are alike.
   Advance take_round(Level<T>& level, Candidates candidates) {
     const Dual& dual = level.dual;
-    const Index size = smo::working_set_size(level.standing());
-    const bool is_local = level.local_rounds_due > 0 && smo::has_flat_directions(level.standing());
+    const Index size = smo::working_set_size(level.standing);
+    const bool is_local = level.local_rounds_due > 0 && smo::has_flat_directions(level.standing);
     std::vector<Index> variables;
     if (is_local) {
       std::vector<double> closeness(dual.size());
@@ -265,7 +259,8 @@ class Decomposition {
       variables = candidates.all();
       smo::keep_highest(variables, size, [&](Index i) { return closeness[i]; });
     } else {
-      variables = smo::worst(dual, std::move(candidates), size);
+      variables = level.last_choice =
+          smo::recent_and_worst(dual, std::move(candidates), size, level.last_choice);
     }
     Dual part = dual.part(variables);
     KernelRows<T> kernel(level.gram, part, scratch_);
@@ -284,7 +279,7 @@ class Decomposition {
   StepCounts take_steps(const Level<T>& level, Dual& part, KernelRows<T>& kernel) {
     Index free = 0;
     for (Index i = 0; i < part.size(); ++i) free += static_cast<int>(part.is_free(i));
-    smo::StepLimits limits = smo::limit_steps(level.standing(), part.size(), free);
+    smo::StepLimits limits = smo::limit_steps(level.standing, part.size(), free);
     limits.spare_steps = options_.spare_steps - report_.iterations;
     limits.steps = std::min(limits.steps, options_.max_iterations - report_.iterations);
     if (context_.out_of_time()) limits.steps = std::min(limits.steps, smo::kStepsOutOfTime);
@@ -297,7 +292,7 @@ class Decomposition {
 
   Advance take_exact_round(Level<T>& level, Candidates candidates) {
     const std::vector<Index> variables = smo::free_and_worst(
-        level.dual, std::move(candidates), smo::exact_round_violators(level.standing()));
+        level.dual, std::move(candidates), smo::exact_round_violators(level.standing));
     Dual part = level.dual.part(variables);
     const Index size = part.size();
     BasicMatrix<T> kernel = level.gram.among(part.rows);
@@ -307,12 +302,12 @@ class Decomposition {
       if (!part.is_free(i)) continue;
       largest_term = std::max(largest_term, std::abs(part.betas[i] * kernel(i, i)));
     }
-    if (level.bracket.violation() < 4 * std::numeric_limits<double>::epsilon() * largest_term)
+    if (level.standing.violation < 4 * std::numeric_limits<double>::epsilon() * largest_term)
       return {Stop::stalled};
 
     const ActiveSetResult result =
         solve_by_active_set(context_, kernel,
-                            {.tol = smo::kExactGoalShare * level.goal,
+                            {.tol = smo::kExactGoalShare * level.standing.goal,
                              .max_steps = std::min(options_.max_iterations - report_.iterations,
                                                    smo::kExactStepsPerVariable * size),
                              .hard_margin = options_.hard_margin,
@@ -338,7 +333,7 @@ class Decomposition {
 template <class T>
 void solve_by_smo(Gram<T>& gram, Buffer<std::byte>& scratch, const SmoOptions& options, Dual& dual,
                   SolveReport& report) {
-  if (!dual.is_feasible()) Level<T>{gram, dual, 0}.move_to(dual.feasible_betas());
+  if (!dual.is_feasible()) Level<T>{gram, dual}.move_to(dual.feasible_betas());
   report.stop =
       Decomposition<T>(gram.context, scratch, options, report).solve(gram, dual, options.tol);
 }

@@ -55,15 +55,21 @@ std::vector<Index> free_and_sample(const Dual& dual, const Bracket& bracket, Can
   return wrong.all();
 }
 
-std::vector<Index> worst(const Dual& dual, Candidates candidates, Index count) {
+std::vector<Index> recent_and_worst(const Dual& dual, Candidates candidates, Index count,
+                                    std::vector<Index> last) {
+  std::erase_if(last, [&](Index i) { return !dual.is_free(i); });
+  std::vector<Index> chosen(last.end() - std::min(std::ssize(last), count / 4), last.end());
+  std::vector<char> is_chosen(dual.size());
+  for (const Index i : chosen) is_chosen[i] = 1;
   // A free variable may move either way.
   for (const Index i : std::exchange(candidates.free, {})) {
+    if (is_chosen[i] != 0) continue;
     candidates.rising.push_back(i);
     candidates.falling.push_back(i);
   }
-  std::vector<Index> chosen = free_and_worst(dual, std::move(candidates), count);
-  std::ranges::sort(chosen);
-  chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+  for (const Index i : free_and_worst(dual, std::move(candidates), count - std::ssize(chosen))) {
+    if (std::exchange(is_chosen[i], 1) == 0) chosen.push_back(i);
+  }
   return chosen;
 }
 

@@ -41,8 +41,10 @@ std::vector<Index> free_and_worst(const Dual& dual, Candidates candidates, Index
 /// worst are neighbours, of which a few mend the rest.
 std::vector<Index> free_and_sample(const Dual& dual, const Bracket& bracket, Candidates candidates,
                                    Index count, Random& random);
-/// The worst `count`, whether free or not.
-std::vector<Index> worst(const Dual& dual, Candidates candidates, Index count);
+/// The worst, whether free or not, after some free variables of the `last` such choice, without
+/// which the rounds would undo each other's work.
+std::vector<Index> recent_and_worst(const Dual& dual, Candidates candidates, Index count,
+                                    std::vector<Index> last);
 /// The one whose residual is furthest from the bias on a side that it can follow.
 Index very_worst(const Dual& dual, const Candidates& candidates, double bias);
 
