@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "compute/stopwatch.hpp"
 #include "jobs/common.hpp"
 #include "report/text/text_report.hpp"
@@ -69,14 +67,14 @@ Study run_job(const StudyJob& job, Caller& caller) {
 
   for (const Index d : study.usable_data()) {
     for (std::size_t p = 0; p < job.parts.size(); ++p) {
-      StudyMethod* method = study.parts[p].methods.data();
-      for (const auto& [name, choice] : job.parts[p].methods) {
-        Experiment experiment(data[d], job.parts[p].plan, std::vector{choice});
+      for (std::size_t m = 0; m < job.parts[p].methods.size(); ++m) {
+        Experiment experiment(data[d], job.parts[p].plan,
+                              std::vector{job.parts[p].methods[m].second});
         if (!job.folder.empty())
           experiment.resume(job.folder, study.data[d], caller.run.time_limit);
-        method->results[d] = complete_aloud(experiment, study.data[d].folds, study.scoring(),
-                                            study.title_of(study.parts[p], *method, d), caller);
-        ++method;
+        StudyMethod& method = study.parts[p].methods[m];
+        method.results[d] = complete_aloud(experiment, study.data[d].folds, study.scoring(),
+                                           study.title_of(study.parts[p], method, d), caller);
       }
     }
     data[d] = {};

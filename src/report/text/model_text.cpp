@@ -47,15 +47,17 @@ std::string epochs_table(std::span<const SolveReport> problems) {
     return fmt::format("{:>9}  {:>10}", updates, error_rate);
   };
   Cells table{{""}, {"epoch"}};
-  for (std::size_t column = 1; const SolveReport& problem : problems) {
+  for (const SolveReport& problem : problems) {
+    const std::size_t column = table[0].size();
     table[0].push_back(problem.problem);
     table[1].push_back(pair("updates", "error rate"));
-    for (std::size_t epoch = 1; const auto& [updates, error_rate] : problem.history) {
-      if (table.size() < epoch + 2) table.push_back({std::to_string(epoch)});
-      table[++epoch].resize(column);
-      table[epoch].push_back(pair(updates, percent(error_rate)));
+    table.resize(std::max(table.size(), 2 + problem.history.size()));
+    for (std::size_t at = 0; at < problem.history.size(); ++at) {
+      std::vector<std::string>& row = table[2 + at];
+      row.resize(column + 1);
+      row[0] = std::to_string(at + 1);
+      row[column] = pair(problem.history[at].updates, percent(problem.history[at].error_rate));
     }
-    ++column;
   }
   return table_text(table, 0);
 }
