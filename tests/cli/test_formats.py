@@ -17,6 +17,9 @@ X = np.array([[0.5, 1, 0], [0, 2, 0], [1.5, 0, 3], [4, 5, 0], [5, 0, 7], [6, 4.5
 Y = np.array([1, 1, 1, 2, 2, 2])
 CSV = "".join(f"{a},{b},{c},{label}\n" for (a, b, c), label in zip(X, Y, strict=True))
 RELATION = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+STYLES = """<s><numFmts><numFmt numFmtId="164" formatCode="dd.mm.yyyy hh:mm"/>
+<numFmt numFmtId="165" formatCode="[Red]0 &quot;days&quot;"/></numFmts>
+<cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="165"/></cellXfs></s>"""
 
 
 def scores(twinplane, data, **options):
@@ -29,7 +32,7 @@ def scores(twinplane, data, **options):
 
 
 def save_workbook(name, sheets, strings=(), after_rows=""):
-    """Each sheet is the XML of its rows. Style 1 is a date."""
+    """Each sheet is the XML of its rows. Styles 1 and 2 are dates, and 3 is none."""
     listed = "".join(f'<sheet name="{title}" r:id="{title}"/>' for title in sheets)
     parts = dict.fromkeys(sheets, "worksheet") | {"text": "sharedStrings", "look": "styles"}
     relations = "".join(
@@ -40,7 +43,7 @@ def save_workbook(name, sheets, strings=(), after_rows=""):
         book.writestr("xl/workbook.xml", f"<workbook><sheets>{listed}</sheets></workbook>")
         book.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{relations}</Relationships>")
         book.writestr("xl/text.xml", "<sst>" + "".join(f"<si>{s}</si>" for s in strings) + "</sst>")
-        book.writestr("xl/look.xml", '<s><cellXfs><xf/><xf numFmtId="14"/></cellXfs></s>')
+        book.writestr("xl/look.xml", STYLES)
         for title, rows in sheets.items():
             book.writestr(
                 f"xl/{title}.xml",
@@ -65,6 +68,8 @@ def test_packed_and_piped_text(twinplane):
         ({"table": np.c_[Y, X]}, "--label 1"),
         ({"A": X.astype(np.float32), "d": Y.astype(np.int16)}, ""),
         ({"A": X.T, "d": Y}, ""),
+        *(({"A": X, "d": Y.astype(kind)}, "") for kind in ("i1", "u1", "u2", "i4", "u4", "u8")),
+        ({"A": X, "d": sparse.csc_matrix(Y - 1.0)}, ""),
         ({"A": sparse.csc_matrix(X), "d": Y}, ""),
         ({"A": sparse.csc_matrix(X.T), "d": Y}, "--transpose"),
         ({"A": X, "d": np.array(["né"] * 3 + ["oui"] * 3, dtype=object)}, ""),
@@ -86,6 +91,11 @@ def test_matlab_refusals(twinplane):
     assert "--x A --y d" in message
     assert "has 2 samples" in twinplane("train two.mat --x B --y d", status=1).stderr
     assert "no variable 'C'" in twinplane("train two.mat --x C", status=2).stderr
+    assert "differ in" in twinplane("train two.mat --x A,B --transpose", status=1).stderr
+    assert "must be a vector" in twinplane("train two.mat --x A --y B", status=1).stderr
+    assert "--y" in twinplane("train two.mat --x A,B -m svr", status=2).stderr
+    savemat("gap.mat", {"A": sparse.csc_matrix(np.where(X == 3, np.nan, X)), "d": Y})
+    assert "sample 3, feature 3" in twinplane("train gap.mat", status=1).stderr
     savemat("one.mat", {"A": np.c_[X, Y]})
     Path("cut.mat").write_bytes(Path("one.mat").read_bytes()[:-16])
     assert "cut short" in twinplane("train cut.mat", status=1).stderr
@@ -128,6 +138,26 @@ def test_workbook_booleans_and_escapes(twinplane):
     found = twinplane.json("inspect book.xlsx")
     assert found["classes"] == {"FALSE": 8, "TRUE": 4}
     assert found["columns"][1]["categories"] == ["café _x0041_", "dry"]
+
+
+def test_a_workbook_tells_dates_from_numbers(twinplane):
+    cells = '<c s="2"><v>45352.5</v></c><c s="3"><v>{}</v></c><c><v>{}</v></c>'
+    rows = "".join(f"<row>{cells.format(7 + at, at % 2)}</row>" for at in range(4))
+    save_workbook("book.xlsx", {"Notes": "", "Data": rows})
+    date, days = twinplane.json("inspect book.xlsx --sheet 2")["columns"]
+    assert date["categories"] == ["2024-03-01 12:00:00"]
+    assert days["greatest"] == 10
+
+
+def test_workbook_refusals(twinplane):
+    save_workbook("book.xlsx", {"Data": "<row><c><f>1+1</f></c></row>"})
+    assert "no saved result" in twinplane("inspect book.xlsx", status=1).stderr
+    assert "it has 'Data'" in twinplane("inspect book.xlsx --sheet x", status=2).stderr
+    Path("cut.xlsx").write_bytes(Path("book.xlsx").read_bytes()[:-30])
+    assert "cut short" in twinplane("inspect cut.xlsx", status=1).stderr
+    with zipfile.ZipFile("rows.zip", "w") as archive:
+        archive.writestr("rows.csv", CSV)
+    assert "no .xlsx workbook" in twinplane("inspect rows.zip", status=1).stderr
 
 
 def test_targets_and_unlabelled_rows_in_matlab_files_and_workbooks(twinplane):
