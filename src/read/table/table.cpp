@@ -112,7 +112,7 @@ void Table::refuse_strays(Index column, const Strays& strays, const Message& oth
 void HeldTable::scan(std::string_view stage_name, const Selection& selection,
                      const ChunkVisitor& visit) {
   constexpr Index kCellsPerChunk = Index{1} << 16U;
-  constexpr Index kFewestRows = 64;
+  constexpr Index kFewestRows = 8;  // A cache line of each column.
   constexpr Index kChunksPerRound = 8;
   const auto rows = static_cast<Index>(estimated_rows);
   const auto cells_per_row = width + static_cast<Index>(estimated_entries / (rows + 1));
