@@ -85,7 +85,7 @@ class DelimitedTable final : public LineTable {
   // Whether a cell stands again in its column, but not in a copy of its row, if that has others.
   bool recurs(const TextCells& row, Index column, Sample below) const {
     return std::ranges::any_of(below, [&](const TextCells& other) {
-      return (other.text != row.text || width == 1) && other[column] == row[column];
+      return (other != row || width == 1) && other[column] == row[column];
     });
   }
 
@@ -191,7 +191,7 @@ class DelimitedTable final : public LineTable {
     while (data < first + kMostHeaderRows && merge_header_row(data, data > first + 1)) ++data;
     for (const TextCells& row : from(first).first(data - first)) {
       if (count_lines(row.text) == 1 && !may_be_data(row, from(data)))
-        header_lines.emplace_back(row.text);
+        std::erase(header_lines.emplace_back(row.text), '"');
     }
     require_names_for_columns(rows_[first], from(data));
     return data;

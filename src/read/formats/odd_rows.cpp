@@ -82,8 +82,13 @@ bool LineTable::is_comment(std::string_view rest) const {
 bool LineTable::repeats_header(std::string_view rest) const {
   if (rest.starts_with(kByteOrderMark)) rest.remove_prefix(kByteOrderMark.size());
   const auto lower = [](char letter) { return is_letter(letter) ? letter | 0x20 : letter; };
+  // Case and quotes do not count. A line's only line end is its last character.
   return std::ranges::any_of(header_lines, [&](const std::string& line) {
-    return std::ranges::equal(rest.substr(0, line.size()), line, {}, lower, lower);
+    const char* at = rest.data();
+    return std::ranges::all_of(line, [&](char letter) {
+      while (*at == '"') ++at;
+      return lower(*at++) == lower(letter);
+    });
   });
 }
 

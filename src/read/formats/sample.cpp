@@ -86,8 +86,7 @@ struct Contrast {
     bool recurs = false;
     for (const TextCells& row : below) {
       // Files that were joined repeat their header.
-      if (table.missing.contains(row[column]) || (row.text == top.text && (has_word || !number)))
-        continue;
+      if (table.missing.contains(row[column]) || (row == top && (has_word || !number))) continue;
       recurs = recurs || row[column] == cell;
       if (const auto other = read_number(row[column], style)) {
         ++number_count;

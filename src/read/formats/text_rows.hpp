@@ -32,7 +32,7 @@ class LineTable : public Table {
 
   TextFile text;
   Syntax syntax;
-  std::vector<std::string> header_lines;  ///< Files that were joined together repeat them.
+  std::vector<std::string> header_lines;  ///< Without quotes. Joined files repeat them.
   std::vector<bool> holds_numbers;        ///< By column, as the first rows of delimited text show.
 
  private:

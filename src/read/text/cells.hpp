@@ -35,6 +35,10 @@ struct TextCells {
   std::string_view operator[](Index at) const {
     return at < count() ? cells[at] : std::string_view();
   }
+  /// Also if only one has quotes, or a byte-order mark before them.
+  bool operator==(const TextCells& other) const {
+    return text == other.text || cells == other.cells;
+  }
   /// The cells that are not empty.
   Index filled() const { return count() - std::ranges::count(cells, ""); }
   /// The cells up to the last that is not empty.

@@ -77,6 +77,8 @@ TEST_F(Layouts, JoinedTablesAreOne) {
   }
   EXPECT_EQ(load("x,y,k\n1,2,a\n3,4,b\nX,Y,K\n1,2,a\n3,4,b\n").x.rows(), 4);
   EXPECT_EQ(load("k,x,y\na,1,2\nb,3,4\nSouth,,\na,1,2\nb,3,4\n", {.label = "k"}).x.rows(), 4);
+  const std::string words = "r,u,a\ns,v,b\nr,v,a\ns,u,b\n";
+  EXPECT_EQ(load("x,y,k\n" + words + "\"x\",\"y\",\"k\"\n" + words).x.rows(), 8);
   // A row to predict may have nothing but its id.
   const Dataset training = load("c,y,k\nred,2,a\nblue,3,b\nred,2,a\nblue,3,b\n");
   EXPECT_EQ(spell(load_like(training, "id,c,y\np1,red,2\np2,,\np3,red,1\n")),
