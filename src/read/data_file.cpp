@@ -141,7 +141,7 @@ class DataFile::Reader {
       batch.kept.swap(store->kept);
       if (store->rows > 0) visit(batch);
       store->clear_rows();
-      if (for_model) std::ranges::fill(store->dictionaries, Dictionary());
+      if (for_model) store->forget_texts();
     });
   }
 

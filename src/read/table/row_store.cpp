@@ -227,16 +227,21 @@ void RowStore::code_categories(const Recipe& recipe) {
     if (!text_features_.contains(from.slot))
       text_features_.emplace(from.slot, TextFeature{{column.categories, table_.missing}});
     TextFeature& feature = text_features_.at(from.slot);
-    std::vector<double>& found = new_codes.emplace_back(from.slot, 0).second;
-    for (const Cell& cell : dictionaries[from.dictionary].entries()) {
-      found.push_back(feature.categories.of_text(cell.text));
-      if (found.back() < 0) feature.unseen.add(cell);
+    for (const Cell& cell : dictionaries[from.dictionary].entries().subspan(feature.codes.size())) {
+      feature.codes.push_back(feature.categories.of_text(cell.text));
+      if (feature.codes.back() < 0) feature.unseen.add(cell);
     }
+    new_codes.emplace_back(from.slot, feature.codes);
   }
   if (new_codes.empty()) return;
   parallel_chunks(table_.context, rows, kRowsPerTask, [&](Index begin, Index end, int /*worker*/) {
     recode(cells.data() + begin * slots_, end - begin, slots_, new_codes);
   });
+}
+
+void RowStore::forget_texts() {
+  std::ranges::fill(dictionaries, Dictionary());
+  for (auto& [slot, feature] : text_features_) feature.codes.clear();
 }
 
 // Numbers the entries by their features, and adds those that were read into slots.

@@ -39,6 +39,8 @@ class RowStore : public Chunk {
   void deal_out(const Recipe& recipe, Dataset& data);
   /// Takes over what such a view shows.
   std::shared_ptr<const void> release_features();
+  /// Empties the dictionaries, so that they do not grow from batch to batch.
+  void forget_texts();
   /// Adds a note for each kind of skipped row, and for each column with unseen categories.
   void tell(std::vector<Message>& notes) const;
 
@@ -49,6 +51,7 @@ class RowStore : public Chunk {
  private:
   struct TextFeature {
     CellCodes categories;
+    std::vector<double> codes{};  // Of the entries of its dictionary.
     Strays unseen{};
   };
 
