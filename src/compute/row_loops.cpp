@@ -61,45 +61,27 @@ void accumulate(const RowsView& x, std::span<const Index> rows, const double* sc
   });
 }
 
-template <class T>
-HWY_INLINE void copy_row(const DenseView<T>& x, Index row, double scale, const double* factors,
-                         const double* centre, double* out) {
-  for_each_vector(0, x.cols, [&](auto lanes, Index j) TWINPLANE_LANES_LAMBDA {
-    Vector values = lanes.load(x.data + row * x.row_stride + j);
-    if (factors != nullptr) values *= lanes.load(factors + j);
-    if (centre != nullptr) values -= lanes.load(centre + j);
-    lanes.store(values * all(scale), out + j);
-  });
-}
-
-HWY_INLINE void copy_row(const SparseRows& x, Index row, double scale, const double* /*factors*/,
-                         const double* centre, double* out) {
-  for_each_vector(0, x.cols, [&](auto lanes, Index j) TWINPLANE_LANES_LAMBDA {
-    lanes.store(centre != nullptr ? all(-scale) * lanes.load(centre + j) : all(0), out + j);
-  });
-  add(x, row, scale, out);
-}
-
-void gather(const RowsView& x, std::span<const Index> rows, const double* scales,
-            const double* factors, const double* centre, linalg::Block out) {
-  for_each_group<1>(x, rows, [=](const auto& storage, Index k) TWINPLANE_LANES_LAMBDA {
-    copy_row(storage, rows[k], scales[k], factors, centre, &out(k, 0));
-  });
-}
-
-void scale_rows(const RowsView& x, std::span<const Index> rows, const double* shifts,
-                const double* factors, linalg::Block out) {
-  for_each_group<1>(x, rows, [=](const auto& storage, Index k) TWINPLANE_LANES_LAMBDA {
-    if constexpr (requires { storage.data; }) {
-      const auto* row = storage.data + rows[k] * storage.row_stride;
-      double* copy = &out(k, 0);
-      for_each_vector(0, storage.cols, [&](auto lanes, Index j) TWINPLANE_LANES_LAMBDA {
-        Vector values = lanes.load(row + j);
-        if (shifts != nullptr) values = (values - lanes.load(shifts + j)) * lanes.load(factors + j);
-        lanes.store(values, copy + j);
+/// Row k of `out` = scales[k] · ((x[rows[k]] − shifts)∘factors − centre). What is null is left out.
+void copy_rows(const RowsView& x, std::span<const Index> rows, const double* scales,
+               const double* shifts, const double* factors, const double* centre,
+               linalg::Block out) {
+  for_each_group<1>(
+      x, rows, [=]<class Storage>(const Storage& storage, Index k) TWINPLANE_LANES_LAMBDA {
+        constexpr bool kIsSparse = std::is_same_v<Storage, SparseRows>;
+        const Index row = rows[k];
+        const double scale = scales != nullptr ? scales[k] : 1;
+        double* copy = &out(k, 0);
+        for_each_vector(0, storage.cols, [&](auto lanes, Index j) TWINPLANE_LANES_LAMBDA {
+          Vector values = all(0);
+          if constexpr (!kIsSparse)
+            values = lanes.load(storage.data + row * storage.row_stride + j);
+          if (shifts != nullptr) values -= lanes.load(shifts + j);
+          if (factors != nullptr) values *= lanes.load(factors + j);
+          if (centre != nullptr) values -= lanes.load(centre + j);
+          lanes.store(values * all(scale), copy + j);
+        });
+        if constexpr (kIsSparse) add(storage, row, scale, copy);
       });
-    }
-  });
 }
 
 void squared_norms(const RowsView& x, std::span<const Index> rows, double* out) {
@@ -216,8 +198,7 @@ namespace twinplane::row_loops {
 
 HWY_EXPORT(products);
 HWY_EXPORT(accumulate);
-HWY_EXPORT(gather);
-HWY_EXPORT(scale_rows);
+HWY_EXPORT(copy_rows);
 HWY_EXPORT(squared_norms);
 HWY_EXPORT(products_of_row);
 HWY_EXPORT(ascend);
@@ -236,12 +217,13 @@ void accumulate(const RowsView& x, std::span<const Index> rows, const double* sc
 
 void gather(const RowsView& x, std::span<const Index> rows, const double* scales,
             const double* factors, const double* centre, linalg::Block out) {
-  HWY_DYNAMIC_DISPATCH(gather)(x, rows, scales, factors, centre, out);
+  HWY_DYNAMIC_DISPATCH(copy_rows)(x, rows, scales, nullptr, factors, centre, out);
 }
 
 void scale_rows(const RowsView& x, std::span<const Index> rows, const double* shifts,
                 const double* factors, linalg::Block out) {
-  HWY_DYNAMIC_DISPATCH(scale_rows)(x, rows, shifts, factors, out);
+  HWY_DYNAMIC_DISPATCH(copy_rows)(x, rows, nullptr, shifts, shifts != nullptr ? factors : nullptr,
+                                  nullptr, out);
 }
 
 void squared_norms(const RowsView& x, std::span<const Index> rows, double* out) {
