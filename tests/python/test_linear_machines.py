@@ -110,6 +110,16 @@ def test_the_l1_penalty_takes_a_column_of_raw_times(shape, C):
     assert found == pytest.approx(objective(small, X_small, y, weights), rel=2e-4)
 
 
+@pytest.mark.parametrize("shape", [(120, 7), (70, 40)])
+def test_the_l1_penalty_converges_beside_raw_times_whatever_the_rounding(shape):
+    for seed in range(40):
+        X, y, weights = sample("l1", *shape, seed=seed)
+        X[:, 0] = 1.7e9 + 1e5 * X[:, 0]
+        for C in (4, 64, 256):
+            problems = make("l1", C=C).fit(X, y, weights).report_["problems"]
+            assert max(problem["gap"] for problem in problems) <= 1e-4
+
+
 @pytest.mark.parametrize("shift", [0, 1e3, 1.7e9])
 @pytest.mark.parametrize("name", MACHINES)
 def test_the_report_describes_the_model_over_the_whole_grid(name, shift):

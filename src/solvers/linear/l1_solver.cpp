@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "solvers/certificate.hpp"
 #include "solvers/plane/smooth_problem.hpp"
@@ -99,7 +100,6 @@ PlaneSolution solve_l1(Context& context, const PlaneProblem& problem, const Plan
   const Design design(context, problem);
   PlaneTask task = far_task(context, design, problem, request);
   task.ridge = 0;
-  task.tol *= 0.99;  // The last measure must not fail by rounding.
   u.resize(design.size());
   const bool by_pivots = plans_l1_by_pivots(context, design, task.size());
   SmoothProblem point(task, u);
@@ -111,11 +111,23 @@ PlaneSolution solve_l1(Context& context, const PlaneProblem& problem, const Plan
   double least_objective = kUnbounded;
   std::vector<double> noise(by_pivots ? design.size() : 0, 1e-100);
   double price = 1;
-  for (int idle_steps = 0; idle_steps < kMostIdleSteps; ++report.iterations) {
+  // The residuals gather rounding errors from step to step, so only fresh ones can end the search.
+  bool is_fresh = true;
+  for (int idle_steps = 0;;) {
     const std::vector<double> pull = pulls.at(point);
     const auto [violation, largest_pull] = l1_violation(point.u(), pull);
     const FitCertificate estimate = certify_l1(task, point, pull);
-    if (task.stops(report, estimate.relative_gap, report.iterations >= allowed)) break;
+    if (task.stops(report, estimate.relative_gap, report.iterations >= allowed) ||
+        idle_steps >= kMostIdleSteps) {
+      if (std::exchange(is_fresh, true)) {
+        estimate.sign_off(report, Criterion::relative_gap, task.tol);
+        break;
+      }
+      point.refresh();
+      if (!by_pivots) pulls.settle_largest(point, 1);
+      continue;
+    }
+    is_fresh = false;
     idle_steps = estimate.objective < least_objective ? 0 : idle_steps + 1;
     least_objective = std::min(least_objective, estimate.objective);
 
@@ -144,10 +156,8 @@ PlaneSolution solve_l1(Context& context, const PlaneProblem& problem, const Plan
     }
     point.advance(step, price * growth);
     if (!by_pivots) pulls.settle_largest(point, price);
+    ++report.iterations;
   }
-  point.refresh();
-  if (!by_pivots) pulls.settle_largest(point, 1);
-  certify_l1(task, point, pulls.at(point)).sign_off(report, Criterion::relative_gap, request.tol);
   u = point.u();
   return {{u.begin(), u.begin() + design.features()}, design.bias_of(u), {}, std::move(report)};
 }
