@@ -132,15 +132,10 @@ struct Failure {
 };
 
 struct Scores {
-  std::vector<Metric> metrics;
   /// For each metric, candidates × splits. NaN where the fit failed or the metric is undefined.
-  std::vector<Matrix> values;
-  std::vector<Index> stopped_short;  ///< For each candidate, on how many splits.
-  std::vector<Failure> failures;     ///< By candidate, then split.
-
-  /// All values start as NaN.
-  Scores(std::vector<Metric> wanted, Index candidates, Index splits);
-  const Matrix& of(Metric metric) const;
+  std::vector<Matrix> values{};
+  Index stopped_short = 0;          ///< How many fits did.
+  std::vector<Failure> failures{};  ///< By candidate, then split.
 };
 
 /// Fits every candidate on every split and scores it, sharing all the work that its method can.

@@ -1,4 +1,3 @@
-#include <numeric>
 
 #include "arrays.hpp"
 #include "call.hpp"
@@ -39,8 +38,7 @@ nb::tuple evaluate_grid(const Dataset& data, const std::vector<Settings>& candid
     return evaluate(data, {.settings = candidates}, splits, request, call);
   });
   return nb::make_tuple(make_list(scores.values, [](const Matrix& one) { return to_numpy(one); }),
-                        std::reduce(scores.stopped_short.begin(), scores.stopped_short.end()),
-                        make_list(scores.failures, [](const Failure& one) {
+                        scores.stopped_short, make_list(scores.failures, [](const Failure& one) {
                           return std::tuple(one.candidate, one.split, one.message());
                         }));
 }

@@ -141,24 +141,16 @@ std::string Failure::message(const Message::Spelling& spelling) const {
   }
 }
 
-Scores::Scores(std::vector<Metric> wanted, Index candidates, Index splits)
-    : metrics(std::move(wanted)),
-      values(metrics.size(), Matrix(candidates, splits, kNoScore)),
-      stopped_short(candidates) {}
-
-const Matrix& Scores::of(Metric metric) const {
-  return values.at(std::ranges::find(metrics, metric) - metrics.begin());
-}
-
 Scores evaluate(const Dataset& data, const Candidates& candidates, std::span<const Split> splits,
                 const ScoreRequest& request, const RunOptions& run) {
-  if (candidates.size() == 0) return {request.metrics, 0, std::ssize(splits)};
+  if (candidates.size() == 0) return {std::vector<Matrix>(request.metrics.size())};
   require_trainable(data, candidates.task());
   for (const Metric metric : request.metrics) scoring_for(candidates.task(), metric);
   Context context(run);
   context.require_memory(8.0 * request.metrics.size() * candidates.size() * splits.size(),
                          "keeping the scores", "use fewer points, folds or repeats");
-  Scores scores(request.metrics, candidates.size(), std::ssize(splits));
+  Scores scores;
+  scores.values.resize(request.metrics.size(), {candidates.size(), std::ssize(splits), kNoScore});
   const Truth all = truth_of(data, candidates.task(), request.test_weights);
   if (request.metrics.size() == 1) require_defined(request.metrics[0], all.classes);
   std::vector<Truth> truths;
@@ -170,9 +162,9 @@ Scores evaluate(const Dataset& data, const Candidates& candidates, std::span<con
     {
       const std::scoped_lock lock(mutex);
       if (result.error) return scores.failures.push_back({candidate, split, result.error});
-      if (result.stopped_short) ++scores.stopped_short[candidate];
+      if (result.stopped_short) ++scores.stopped_short;
     }
-    const std::vector<double> values = score_all(scores.metrics, truths[split], result.prediction);
+    const std::vector<double> values = score_all(request.metrics, truths[split], result.prediction);
     for (std::size_t m = 0; m < values.size(); ++m) scores.values[m](candidate, split) = values[m];
     if (request.tested) request.tested(candidate, split, std::move(result));
   };

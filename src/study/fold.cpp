@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "compute/rows.hpp"
 #include "selection/evaluate.hpp"
@@ -90,8 +89,8 @@ FoldRecord Fold::try_all() const {
                     .lacks_points = !scores.failures.empty()};
   if (record.lacks_points)
     record.warnings.push_back(describe_failures(scores.failures, points, run_.spelling));
-  if (const Index count = std::reduce(scores.stopped_short.begin(), scores.stopped_short.end())) {
-    record.warnings.push_back(describe_short_fits(count, points, run_.spelling));
+  if (scores.stopped_short > 0) {
+    record.warnings.push_back(describe_short_fits(scores.stopped_short, points, run_.spelling));
   }
   return record;
 }
