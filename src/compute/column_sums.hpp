@@ -44,14 +44,10 @@ class ColumnSummer {
  public:
   explicit ColumnSummer(Index cols);
 
-  /// How many values of a row are read. Those past its columns may be anything.
-  static Index padded(Index cols) { return (cols + 7) / 8 * 8; }
-
-  void add(const double* const* padded_rows, std::span<const double> weights);
+  void add(const double* const* rows, std::span<const double> weights);
   std::vector<ColumnSums> sums() const;
 
  private:
-  Index cols_;
   Matrix fields_;  // A row for each member of `ColumnSums`.
 };
 

@@ -36,14 +36,18 @@ ColumnStats to_stats(const ColumnSums& sums) {
 void for_each_strip(const MatrixView& x, std::span<const Index> rows,
                     std::span<const double> weights, const auto& visit) {
   constexpr Index kStripValues = 4096;
-  const Index width = ColumnSummer::padded(x.cols());
-  const Index strip_rows = std::min(std::ssize(rows), std::max<Index>(32, kStripValues / width));
-  Matrix strip(strip_rows, width);
+  const Index strip_rows =
+      std::min(std::ssize(rows), std::max<Index>(32, kStripValues / (x.cols() + 1)));
+  const auto* doubles = std::get_if<DenseView<double>>(&x.layout());
+  const bool in_place = doubles != nullptr && doubles->col_stride == 1;
+  Matrix strip(in_place ? 0 : strip_rows, x.cols());
   std::vector<const double*> starts(strip_rows);
   RowReader reader(x);
   for (Index first = 0; first < std::ssize(rows); first += strip_rows) {
     const Index size = std::min(strip_rows, std::ssize(rows) - first);
-    reader.point_to(rows.subspan(first, size), strip, starts.data());
+    if (!in_place) reader.copy_to(rows.subspan(first, size), strip.data(), x.cols());
+    for (Index i = 0; i < size; ++i)
+      starts[i] = in_place ? &(*doubles)(rows[first + i], 0) : strip.row(i).data();
     visit(starts.data(), weights.subspan(first, size));
   }
 }

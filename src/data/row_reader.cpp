@@ -143,24 +143,6 @@ void RowReader::copy_to(std::span<const Index> rows, double* out, Index stride) 
   std::visit([&](const auto& x) { write_dense(x, rows, out, stride, entries_); }, x_.layout());
 }
 
-void RowReader::point_to(std::span<const Index> rows, Matrix& strip, const double** starts) {
-  const auto* x = std::get_if<DenseView<double>>(&x_.layout());
-  const bool in_place = x != nullptr && x->col_stride == 1 && x->row_stride > 0;
-  if (!in_place) copy_to(rows, strip.data(), strip.cols());
-  // Reading on from the last few rows would pass the end of the array.
-  const Index safe_rows =
-      in_place ? x->rows - (strip.cols() - x->cols + x->row_stride - 1) / x->row_stride : 0;
-  for (Index i = 0; i < std::ssize(rows); ++i) {
-    if (rows[i] < safe_rows) {
-      starts[i] = x->data + rows[i] * x->row_stride;
-      continue;
-    }
-    if (in_place) copy_to(rows.subspan(i, 1), strip.row(i).data(), 0);
-    std::ranges::fill(strip.row(i).subspan(x_.cols()), 0.0);
-    starts[i] = strip.row(i).data();
-  }
-}
-
 std::span<Entry> RowReader::entries(Index row) {
   const Index count =
       std::visit([&](const auto& x) { return read_entries(x, row, entries_); }, x_.layout());

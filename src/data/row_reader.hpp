@@ -22,9 +22,6 @@ class RowReader {
 
   /// Writes the given rows, dense and `stride` elements apart.
   void copy_to(std::span<const Index> rows, double* out, Index stride);
-  /// Points to the given rows as doubles, from each of which `strip.cols()` may be read: in the
-  /// caller's array if that serves, and else in `strip`.
-  void point_to(std::span<const Index> rows, Matrix& strip, const double** starts);
   /// The values of a row that are not zero, by ascending column. They last until the next call.
   std::span<Entry> entries(Index row);
   /// Adds those values to `rows`, as its last row.
