@@ -91,7 +91,7 @@ void Survey::choose_columns() {
 }
 
 bool Survey::read_once(Extra extra) {
-  constexpr double kBytesPerSlot = 256;  // With its column of the schema.
+  constexpr double kBytesPerSlot = sizeof(ColumnProfile) + sizeof(Column);
   table.context.require_memory(kBytesPerSlot * selection.slots.size(), "reading so many columns",
                                message("allow more with {}", option("memory")));
   profiles.assign(selection.slots.size(), {});
