@@ -187,6 +187,10 @@ ScaledRows::ScaledRows(const MatrixView& x, std::vector<Index> source_rows,
 ScaledRows::ScaledRows(const MatrixView& x, const Preprocessor& preprocessor)
     : ScaledRows(x, index_range(0, x.rows()), preprocessor) {}
 
+Index ScaledRows::values_per_row() const {
+  return stored_values_per_row(x_) + std::ssize(prepared_->shifted_features);
+}
+
 template <class T>
 void ScaledRows::copy_to(std::span<const Index> rows, T* out, Index stride) const {
   const Index count = std::ssize(rows);
@@ -239,7 +243,7 @@ Matrix ScaledRows::dense(Context& context, std::span<const Index> rows) const {
 SparseMatrix ScaledRows::sparse(Context& context, std::span<const Index> rows) const {
   const Index count = std::ssize(rows);
   const Index shifted = std::ssize(prepared_->shifted_features);
-  const Index per_row = stored_values_per_row(x_) + shifted;
+  const Index per_row = values_per_row();
   context.require_memory(12.0 * count * (x_.is_sparse() ? per_row : shifted),
                          "a scaled copy of the rows",
                          "use fewer rows, or the scaling 'auto', which keeps zeros");

@@ -36,6 +36,8 @@ class ScaledRows {
 
   Index rows() const { return std::ssize(source_rows_); }
   Index cols() const { return preprocessor().features(); }
+  /// At most so many features of an average row are not zero. A text column gives one.
+  Index values_per_row() const;
   /// Each row's position in the input.
   std::span<const Index> source_rows() const { return source_rows_; }
   const MatrixView& source() const { return x_; }

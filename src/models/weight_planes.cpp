@@ -8,6 +8,7 @@
 #include "data/row_reader.hpp"
 #include "kernels/tile_ops.hpp"
 #include "models/predictor.hpp"
+#include "models/storage.hpp"
 
 namespace twinplane {
 namespace {
@@ -144,7 +145,7 @@ class WeightPlanes final : public PackedPlanes {
 
   Index task_rows(const ScaledRows& x) const override {
     constexpr Index kTaskValues = 1 << 15;
-    const Index values = reads_sparse(x) ? stored_values_per_row(x.source()) : x.cols();
+    const Index values = reads_sparse(x) ? x.values_per_row() : x.cols();
     return kTileRows * std::max<Index>(1, kTaskValues / kTileRows / (values + 1));
   }
 
@@ -174,7 +175,8 @@ class WeightPlanes final : public PackedPlanes {
 
  private:
   bool reads_sparse(const ScaledRows& x) const {
-    return planes_.are_weights() && x.source().is_sparse();
+    const double density = static_cast<double>(x.values_per_row()) / x.cols();
+    return planes_.are_weights() && (x.source().is_sparse() || prefers_sparse(x.cols(), density));
   }
 
   const Planes& planes_;

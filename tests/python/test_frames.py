@@ -121,3 +121,14 @@ def test_ids_with_a_gap_are_left_out_though_they_become_floats(read, wine):
         model = TwinSVC().fit(X, wine[1])
     without = TwinSVC().fit(wine[0][:, [0, 10]], wine[1])
     assert_allclose(model.plane_values(X), without.plane_values(wine[0][:, [0, 10]]))
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_a_column_of_many_categories_scores_as_its_weights_say(classes):
+    rng = np.random.default_rng(0)
+    words = rng.integers(200, size=2000)
+    frame = pd.DataFrame({"word": pd.Categorical(words), "size": rng.normal(5, 1, size=2000)})
+    model = TwinSVC(kernel="linear").fit(frame, words % classes)
+    encoded = np.column_stack([np.eye(200)[words], frame["size"]])
+    expected = encoded @ model.coef_.T + model.intercept_
+    assert_allclose(model.plane_values(frame), expected, atol=1e-10)
