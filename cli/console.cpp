@@ -9,8 +9,7 @@
 #include <utility>
 
 #include "platform/output_file.hpp"
-#include "platform/signals.hpp"
-#include "platform/terminal.hpp"
+#include "platform/process.hpp"
 #include "twinplane/error.hpp"
 #include "twinplane/terminal_text.hpp"
 

@@ -5,8 +5,7 @@
 
 #include "commands/commands.hpp"
 #include "platform/output_file.hpp"
-#include "platform/signals.hpp"
-#include "platform/terminal.hpp"
+#include "platform/process.hpp"
 #include "twinplane/twinplane.hpp"
 
 namespace twinplane::cli {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "compute/single_thread.hpp"
-#include "platform/threads.hpp"
+#include "platform/process.hpp"
 
 namespace twinplane {
 namespace {

@@ -3,7 +3,7 @@
 #include "compute/message.hpp"
 #include "jobs/common.hpp"
 #include "platform/output_file.hpp"
-#include "platform/terminal.hpp"
+#include "platform/process.hpp"
 #include "read/csv_writer.hpp"
 #include "selection/assessment.hpp"
 #include "twinplane/terminal_text.hpp"

@@ -1,3 +1,5 @@
+#include "platform/process.hpp"
+
 #include <poll.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
@@ -8,10 +10,6 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-
-#include "platform/signals.hpp"
-#include "platform/terminal.hpp"
-#include "platform/threads.hpp"
 
 namespace twinplane {
 namespace {

@@ -1,10 +1,9 @@
+#include "platform/process.hpp"
+
 #include <atomic>
 #include <filesystem>
 
 #include "platform/descriptor.hpp"
-#include "platform/signals.hpp"
-#include "platform/terminal.hpp"
-#include "platform/threads.hpp"
 #include "platform/windows/api.hpp"
 
 // The C library's own parser. CommandLineToArgvW would load the shell, which takes long.

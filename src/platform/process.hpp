@@ -4,7 +4,18 @@
 #include <string_view>
 #include <vector>
 
+// The signals, arguments and terminal of this process.
 namespace twinplane {
+
+inline constexpr int kInterruptedStatus = 130;
+
+/// Makes Ctrl-C set `was_interrupted`, and end the program if it is still running half a second
+/// later. A closed pipe and a file-size limit become errors of `write`.
+void handle_signals();
+bool was_interrupted();
+
+/// Has `prepare` called before each `fork`.
+void before_fork(void (*prepare)());
 
 /// The arguments of `main`, in UTF-8.
 std::vector<std::string> utf8_arguments(int count, char** arguments);
