@@ -100,20 +100,6 @@ void products_of_row(const RowsView& x, Index row, Index next, linalg::ConstBloc
       x);
 }
 
-bool ascend(std::span<const std::int32_t> columns) {
-  const hn::ScalableTag<std::int32_t> tag;
-  const auto width = static_cast<Index>(hn::Lanes(tag));
-  const Index last = std::ssize(columns) - 1 - width;
-  if (last < 0) return std::ranges::adjacent_find(columns, std::greater_equal()) == columns.end();
-  // The last vector overlaps the one before it.
-  auto rises = hn::FirstN(tag, width);
-  for (Index at = 0; at < last + width; at += width) {
-    const std::int32_t* some = &columns[std::min(at, last)];
-    rises = hn::And(rises, hn::LoadU(tag, some) < hn::LoadU(tag, some + 1));
-  }
-  return hn::AllTrue(tag, rises);
-}
-
 void append_sparse(const RowsView& x, std::span<const Index> rows, const double* origin,
                    SparseMatrix& out) {
   const hn::Rebind<std::int32_t, Doubles> column_tag;
@@ -201,7 +187,6 @@ HWY_EXPORT(accumulate);
 HWY_EXPORT(copy_rows);
 HWY_EXPORT(squared_norms);
 HWY_EXPORT(products_of_row);
-HWY_EXPORT(ascend);
 HWY_EXPORT(append_sparse);
 HWY_EXPORT(centre_rows);
 HWY_EXPORT(add_short_outer_products);
@@ -235,7 +220,12 @@ void products_of_row(const RowsView& x, Index row, Index next, linalg::ConstBloc
   HWY_DYNAMIC_DISPATCH(products_of_row)(x, row, next, planes, chosen, out);
 }
 
-bool ascend(std::span<const std::int32_t> columns) { return HWY_DYNAMIC_DISPATCH(ascend)(columns); }
+bool ascend(std::span<const std::int32_t> columns) {
+  int falls = 0;
+#pragma omp simd reduction(| : falls)
+  for (std::size_t at = 1; at < columns.size(); ++at) falls |= int{columns[at] <= columns[at - 1]};
+  return falls == 0;
+}
 
 void append_sparse(const RowsView& x, std::span<const Index> rows, const double* origin,
                    SparseMatrix& out) {
