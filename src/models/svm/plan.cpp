@@ -52,7 +52,7 @@ constexpr Index kLeastIterationLimit = 20'000'000;
 constexpr Index kIterationsPerVariable = 1000;
 // So many steps take less time than a job needs to start. They settle an example that is checked by
 // hand to more digits than `tol` asks for.
-constexpr Index kSpareSteps = 200;
+constexpr Index kSpareSteps = 100;
 
 constexpr std::array kSolverWords{"smo", "newton", "active set"};
 constexpr std::array kCacheWords{"local", "shared", "whole", "serial"};
