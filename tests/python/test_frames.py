@@ -125,10 +125,10 @@ def test_ids_with_a_gap_are_left_out_though_they_become_floats(read, wine):
 
 @pytest.mark.parametrize("classes", [2, 4])
 def test_a_column_of_many_categories_scores_as_its_weights_say(classes):
-    rng = np.random.default_rng(0)
-    words = rng.integers(200, size=2000)
-    frame = pd.DataFrame({"word": pd.Categorical(words), "size": rng.normal(5, 1, size=2000)})
-    model = TwinSVC(kernel="linear").fit(frame, words % classes)
-    encoded = np.column_stack([np.eye(200)[words], frame["size"]])
+    words = np.arange(2000) % 200
+    sizes = np.random.default_rng(0).normal(5, 1, size=2000)
+    frame = pd.DataFrame({"word": [f"w{word:03}" for word in words], "size": sizes})
+    model = twinplane.method("linear-svm").fit(frame, words % classes)
+    encoded = np.column_stack([np.eye(200)[words], sizes])
     expected = encoded @ model.coef_.T + model.intercept_
-    assert_allclose(model.plane_values(frame), expected, atol=1e-10)
+    assert_allclose(model.decision_function(frame), expected.squeeze(), atol=1e-10)
