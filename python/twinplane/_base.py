@@ -141,7 +141,10 @@ class PlaneEstimator(Common, Drawable, Exportable, BaseEstimator):  # type: igno
 
     def _option(self, name: str, absent: object = None) -> Any:
         """What the model was fitted with, which ``set_params`` may since have changed."""
-        return self._model.settings.options().get(name, absent)
+        value = self._model.settings.options().get(name, absent)
+        if (name, value) == ("multiclass", "auto"):
+            return self.report_["choices"].get(name, "ovo")
+        return value
 
     def _targets(self, y: Any) -> _labels.Targets:
         """``y`` as the estimator's task reads it."""

@@ -56,7 +56,7 @@ std::span<const MethodRow> method_table() {
       paper("iftwsvm", "hinge", "ovo", Theta::free, "intuitionistic fuzzy twin SVM", {{"membership", "intuitionistic"}}),
       paper("rels-tsvm", "squared", "ovo", Theta::free, "robust energy-based least-squares twin SVM", {{"decision", "absolute"}}),
       {"npsvm", twin, {{"loss", "hinge"}, {"near_loss", "tube"}, {"ridge", "kernel"}, {"decision", "absolute"}},
-       "nonparallel SVM", {}, true},
+       "nonparallel SVM", {{"multiclass", "ovo"}}, true},
       {"ptsvm", projection, {}, "projection twin SVM", {}, true},
       {"gepsvm", gep, {}, "generalised eigenvalue proximal SVM", {}, true},
       {"svm", svm, {}, "support vector machine, one-versus-one"},

@@ -178,7 +178,7 @@ int store_out_of_fold_scores(Context& context, const Dataset& data, const Model&
   // The folds have fewer rows, and must not settle on other losses than the model's.
   Settings settings = model.settings();
   for (const auto& [name, value] : model.report().choices) {
-    if (name.ends_with("loss")) settings = settings.with(name, value);
+    if (name.ends_with("loss") || name == "multiclass") settings = settings.with(name, value);
   }
   const bool aligns = settings.family() == Family::perceptron;
   const Matrix own = aligns ? contests_of(context, data, model, evidence.rows()) : Matrix();

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn import linear_model, svm
+from sklearn.base import clone
 from sklearn.preprocessing import normalize
 
-from twinplane import LinearSVC, Perceptron, TwinSVC
+from twinplane import GridSearchCV, LinearSVC, Perceptron, TwinSVC, load, to_onnx
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:the model"),
@@ -116,7 +117,7 @@ def test_a_row_scores_the_same_before_and_after_a_large_batch():
 @pytest.mark.parametrize(("rows", "tolerance"), [(750, 1e-12), (4000, 1e-4)])
 def test_each_twin_plane_is_a_ridge_regression(rows, tolerance, C):
     X, y = texts(rows, 5, words=9000)
-    model = TwinSVC(kernel="linear", C=C).fit(X, y)
+    model = TwinSVC(kernel="linear", multiclass="ovo", C=C).fit(X, y)
     pairs = [(a, b) for a in range(5) for b in range(a + 1, 5)]
     for plane, (near, far) in enumerate(order for a, b in pairs for order in ((a, b), (b, a))):
         own, targets = X[(y == near) | (y == far)], 1.0 * (y[(y == near) | (y == far)] == far)
@@ -141,3 +142,54 @@ def test_among_many_classes_the_first_highest_score_wins():
         scores = rows @ model.coef_.T
         assert model.decision_function(rows) == pytest.approx(scores, rel=1e-9, abs=1e-12)
         assert np.array_equal(model.predict(rows), scores.argmax(axis=1))
+
+
+def test_the_linear_twin_gives_text_a_plane_a_class(tmp_path):
+    X, y = texts(600, 6)
+    model = TwinSVC(kernel="linear").fit(X, y)
+    assert model.report_["choices"]["multiclass"] == "avo"
+    # With C = 1, all-versus-one is ridge regression on 0 and 1.
+    ridge = linear_model.Ridge(alpha=model.theta, solver="cholesky").fit(X.toarray(), np.eye(6)[y])
+    np.testing.assert_allclose(model.coef_, ridge.coef_, atol=1e-6)
+    dense = TwinSVC(kernel="linear").fit(X.toarray(), y)
+    np.testing.assert_allclose(dense.decision_function(X), model.decision_function(X), atol=1e-6)
+    model.save(tmp_path / "text.model")
+    np.testing.assert_array_equal(load(tmp_path / "text.model").coef_, model.coef_)
+
+
+def test_text_is_exported_with_its_strategy():
+    runtime = pytest.importorskip("onnxruntime")
+    pytest.importorskip("onnx")
+    X, y = texts(120, 3, words=3000)
+    model = TwinSVC(kernel="linear").fit(X, y)
+    session = runtime.InferenceSession(to_onnx(model).SerializeToString())
+    labels = session.run(None, {"X": X.toarray().astype(np.float32)})[0]
+    np.testing.assert_array_equal(labels.ravel(), model.predict(X))
+
+
+def test_searches_and_calibration_take_the_strategy_of_the_fit():
+    X, y = texts(300, 4)
+    auto, avo = (TwinSVC(kernel="linear", multiclass=word) for word in ("auto", "avo"))
+    found = [GridSearchCV(model, {"C": [0.25, 4]}, cv=3).fit(X, y) for model in (auto, avo)]
+    np.testing.assert_array_equal(*(search.cv_results_["mean_test_score"] for search in found))
+    calibrated = [model.set_params(probability=True).fit(X, y) for model in (auto, avo)]
+    np.testing.assert_array_equal(*(model.predict_proba(X) for model in calibrated))
+
+
+@pytest.mark.parametrize(
+    ("options", "shape", "length"),
+    [
+        ({"kernel": "rbf"}, {}, 1),
+        ({"loss": "hinge"}, {}, 1),
+        ({"multiclass": "ovo"}, {}, 1),
+        ({}, {"words": 500}, 1),
+        ({}, {"classes": 2}, 1),
+        ({}, {}, 3),
+    ],
+)
+def test_all_else_goes_by_pairs(options, shape, length):
+    X, y = texts(200, **{"classes": 4, **shape})
+    model = TwinSVC(**{"kernel": "linear", **options}).fit(length * X, y)
+    by_pairs = clone(model).set_params(multiclass="ovo").fit(length * X, y)
+    assert model.report_["choices"].get("multiclass", "ovo") == "ovo"
+    np.testing.assert_array_equal(model.plane_values(X), by_pairs.plane_values(X))

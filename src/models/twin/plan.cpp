@@ -48,6 +48,11 @@ constexpr Index kMostNarrowFeatures = 1024;
 constexpr Index kMostMomentFeatures = 4096;
 constexpr double kLeastMomentDensity = 0.05;
 
+// Pairs of classes share too few words to learn from, so TF-IDF is up to ten points more accurate
+// with a plane a class. Denser rows gain nothing or lose, and longer ones take ten times the time.
+constexpr double kDensestText = 0.01;
+constexpr double kLongestText = 1.01;
+
 // Fifty passes over this many sparse values take a few milliseconds.
 constexpr double kFewValues = 40'000;
 
@@ -93,6 +98,21 @@ bool prefers_tube(const Settings& settings, std::vector<Index> sizes,
   // Rows that are easy to tell apart lose the most to landmarks, and cost the tube the least.
   return kOperationsPerPair * pairs < by_landmarks ||
          (probe && probe() * pairs < std::max(by_landmarks, kMostTubeOperations));
+}
+
+bool looks_like_normalised_text(Context& context, const TrainingSet& set) {
+  constexpr Index kBlock = 1024;
+  if (set.summary().density * set.x.cols() >= kDensestText * set.x.source().cols()) return false;
+  for (Index first = 0; first < set.rows(); first += kBlock) {
+    const SparseMatrix rows =
+        set.x.sparse(context, index_range(first, std::min(set.rows(), first + kBlock)));
+    for (Index i = 0; i < rows.rows(); ++i) {
+      const std::span row(rows.values.data() + rows.row_starts[i],
+                          rows.values.data() + rows.row_starts[i + 1]);
+      if (linalg::dot(row, row) > kLongestText * kLongestText) return false;
+    }
+  }
+  return true;
 }
 
 /// Whether the moments of the features are quicker than iterating over the rows.
@@ -232,7 +252,13 @@ Settings settle(const Settings& settings, std::span<const Index> class_sizes,
 }
 
 Settings settle(Context& context, const TrainingSet& set, const Settings& settings) {
-  return settle(settings, class_sizes_of(set), [&] { return probe_tube(context, set, settings); });
+  Settings settled =
+      settle(settings, class_sizes_of(set), [&] { return probe_tube(context, set, settings); });
+  if (settled.word("multiclass") != "auto" || set.classes.count() <= 2) return settled;
+  const bool is_text = kernel_row(settled).is_linear() && is_least_squares(settled) &&
+                       looks_like_normalised_text(context, set);
+  settled.set_default("multiclass", is_text ? "avo" : "ovo");
+  return settled;
 }
 
 double probe_tube(Context& context, const TrainingSet& set, const Settings& settings) {

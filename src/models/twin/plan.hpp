@@ -20,7 +20,7 @@ std::vector<Index> class_sizes_of(const TrainingSet& set);
 /// for `probe_tube` of the rows; without it, they count as noisy.
 Settings settle(const Settings& settings, std::span<const Index> class_sizes,
                 const std::function<double()>& probe = {});
-/// The same for a fit to this set.
+/// The same for a fit to this set. Of three classes or more, it also settles `multiclass`.
 Settings settle(Context& context, const TrainingSet& set, const Settings& settings);
 /// The work that a tube takes for each pair of rows, judged by a fit to a sample of them.
 double probe_tube(Context& context, const TrainingSet& set, const Settings& settings);

@@ -182,8 +182,8 @@ Fit fit_twin(Context& context, const TrainingSet& set, const Settings& settings)
   Fit fit = plan.solver == TwinSolver::dual     ? fit_twin_duals(context, setup)
             : plan.basis == TwinBasis::features ? fit_over_features(context, setup, plan)
                                                 : fit_over_kernel(context, setup, plan);
-  for (const char* name : {"loss", "near_loss"}) {
-    if (settings.word(name) == "auto")
+  for (const char* name : {"loss", "near_loss", "multiclass"}) {
+    if (settings.word(name) != setup.settings.word(name))
       fit.report.choices.emplace_back(name, setup.settings.get(name));
   }
   plan.describe(set, fit.report);

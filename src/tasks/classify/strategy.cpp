@@ -23,7 +23,7 @@ Multiclass parse_multiclass(std::string_view word) {
   for (const StrategyRow& row : kStrategies) {
     if (row.word == word) return row.multiclass;
   }
-  return Multiclass::ova;
+  return word == "auto" ? Multiclass::ovo : Multiclass::ova;
 }
 
 bool goes_by_pairs(Multiclass multiclass) {

@@ -16,7 +16,8 @@ namespace twinplane {
 /// Model files store the number, so a new one goes last.
 enum class Multiclass : std::uint8_t { ova, avo, ovo, dag, ksvc };
 
-/// A word that names no way to split the classes, or none at all, gives a plane a class.
+/// "auto" goes by pairs, until a twin's plan says otherwise. Any other word that names no way to
+/// split the classes, or none at all, gives a plane a class.
 Multiclass parse_multiclass(std::string_view word);
 bool goes_by_pairs(Multiclass multiclass);
 
