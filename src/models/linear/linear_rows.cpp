@@ -67,12 +67,6 @@ std::optional<RowScaling> scaling_of_input(const ScaledRows& x) {
   return scaling;
 }
 
-std::vector<Index> input_rows(const ScaledRows& x, std::span<const Index> rows) {
-  std::vector<Index> places(rows.size());
-  std::ranges::transform(rows, places.begin(), [&](Index row) { return x.source_rows()[row]; });
-  return places;
-}
-
 Matrix sample_of(const ScaledRows& x, std::span<const Index> rows, Index count) {
   std::vector<Index> chosen(count);
   for (Index k = 0; k < count; ++k) chosen[k] = rows[k * std::ssize(rows) / count];
@@ -136,7 +130,7 @@ SparseMatrix differences_from(Context& context, const ScaledRows& x, std::span<c
     if (!input) x.copy_to(own, blocks[worker].data(), x.cols());
     scratch[worker].row_starts.resize(1);
     row_loops::append_sparse(input.value_or(rows_view(blocks[worker])),
-                             input ? input_rows(x, own) : index_range(0, end - begin),
+                             input ? pick(x.source_rows(), own) : index_range(0, end - begin),
                              origin.data(), scratch[worker]);
     parts[begin / chunk] = scratch[worker];
   });
@@ -152,18 +146,15 @@ LinearRows::LinearRows(Context& context, const ScaledRows& x, std::span<const In
   const auto origin = !forced.empty() || (is_sparse && x.source().is_sparse())
                           ? std::nullopt
                           : common_values(x, rows, takes_factors ? 1 : kManyPassesDiscount);
-  const auto input = plain_input(x);
-  const auto scaling = takes_factors || x.is_unchanged() ? scaling_of_input(x) : std::nullopt;
   if (!origin && !is_sparse) scaling_.origin = distant_origin(x, rows);
-  if (!origin && !is_sparse && scaling_.origin.empty() && input && scaling) {
+  const auto scaling = takes_factors || x.is_unchanged() ? scaling_of_input(x) : std::nullopt;
+  std::optional<RowsView> input;
+  if (is_sparse) input = plain_sparse_input(context, x, rows, starts_);
+  if (!is_sparse && !origin && scaling_.origin.empty() && scaling) input = plain_input(x);
+  if (input) {
     view_ = *input;
     scaling_ = *scaling;
-    places_ = input_rows(x, rows);
-    return;
-  }
-  if (const auto own = is_sparse ? plain_sparse_input(context, x, rows, starts_) : std::nullopt) {
-    view_ = *own;
-    places_ = input_rows(x, rows);
+    places_ = pick(x.source_rows(), rows);
     return;
   }
   if (origin) {
@@ -202,18 +193,14 @@ std::vector<std::int32_t> LinearRows::narrow() {
   }
   std::vector<std::int32_t> ranks(x->cols);
   for (const std::int32_t column : narrow.columns) ranks[column] = 1;
-  std::vector<std::int32_t> used(x->cols);
-  for (std::int32_t j = 0; j < x->cols; ++j) {
-    used[narrow.width] = j;
-    narrow.width += std::exchange(ranks[j], static_cast<std::int32_t>(narrow.width));
-  }
+  const std::vector<Index> used = indices_where(x->cols, [&](Index j) { return ranks[j] != 0; });
+  for (std::int32_t k = 0; k < std::ssize(used); ++k) ranks[used[k]] = k;
   for (std::int32_t& column : narrow.columns) column = ranks[column];
-  used = {used.begin(), used.begin() + narrow.width};
   // Empty columns at the end keep the rows with the solvers that suit their true width.
-  narrow.width = std::max(narrow.width, kLargestSparseOrder + 1);
+  narrow.width = std::max(std::ssize(used), kLargestSparseOrder + 1);
   places_ = index_range(0, narrow.rows());
   view_ = rows_view(copy_ = std::move(narrow));
-  return used;
+  return {used.begin(), used.end()};
 }
 
 Options LinearRows::plan() const {

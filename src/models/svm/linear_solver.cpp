@@ -1,6 +1,6 @@
 #include <map>
 
-#include "compute/linalg.hpp"
+#include "compute/row_loops.hpp"
 #include "models/linear/linear_rows.hpp"
 #include "models/svm/hard_margin.hpp"
 #include "models/svm/solvers.hpp"
@@ -13,21 +13,13 @@ namespace {
 // The thinnest margin that is found, as a share of the rows' radius.
 constexpr double kHardMarginResolution = 1e-10;
 
-// Returns the mean that was taken away.
-std::vector<double> centre(Matrix& points) {
-  std::vector<double> mean(points.cols());
-  for (Index i = 0; i < points.rows(); ++i)
-    linalg::add_scaled(1.0 / points.rows(), points.row(i), mean);
-  for (Index i = 0; i < points.rows(); ++i) linalg::add_scaled(-1, mean, points.row(i));
-  return mean;
-}
-
 Solution solve_hard_margin(Context& context, const DualJob& job, Index plane,
                            const DualProblem& problem) {
   Dual dual = make_dual(problem);
   const SmoOptions options = solver_options(job, dual.size());
   Matrix points = job.set.x.dense(context, dual.rows);
-  const std::vector<double> mean = centre(points);
+  std::vector<double> mean(points.cols());
+  row_loops::centre_rows(points, std::vector(points.rows(), 1.0).data(), mean.data(), points);
   double square = 0;
   for (Index i = 0; i < points.rows(); ++i) {
     square = std::max(square, linalg::dot(points.row(i), points.row(i)));
@@ -86,14 +78,9 @@ class NewtonPath {
                         .tol = solver_options(job, 0).tol,
                         .max_iterations = static_cast<Index>(job.settings.number("max_iter"))});
     // Terms of one loss have no row in common.
-    std::vector<Index> support(rows.size());
-    Index count = 0;
-    for (Index i = 0; i < std::ssize(rows); ++i) {
-      support[count] = i;
-      count += plane.alphas[i] != 0 ? 1 : 0;
-      plane.alphas[i] *= signs[i];
-    }
-    support.resize(count);
+    const std::vector<Index> support =
+        indices_where(std::ssize(rows), [&](Index i) { return plane.alphas[i] != 0; });
+    for (const Index i : support) plane.alphas[i] *= signs[i];
     const double squared_norm = linalg::dot(plane.weights, plane.weights);
     return {.expansion = {pick(rows, support), pick(plane.alphas, support)},
             .bias = plane.bias,

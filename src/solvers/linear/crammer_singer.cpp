@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <utility>
 
+#include "compute/parallel.hpp"
 #include "solvers/certificate.hpp"
 #include "solvers/linear/joint_task.hpp"
 
@@ -9,12 +12,9 @@ namespace {
 
 /// Measures the planes as they are, against the solver's lower bound.
 void certify_joint(const JointTask& task, const JointIterate& iterate, SolveReport& report) {
-  Matrix leads(task.plane.size(), task.groups);
-  task.find_leads(iterate.planes, leads);
-  const std::vector<double> residuals = task.worst_residuals(leads);
+  const std::vector<double> residuals = task.worst_residuals(task.leads_of(iterate.planes));
   const MeasuredRows rows{task.plane.loss(), task.plane.costs, residuals};
-  FitCertificate found =
-      certify({linalg::dot(entries(iterate.planes), entries(iterate.planes)) / 2}, {&rows, 1});
+  FitCertificate found = certify({squared_norm(iterate.planes) / 2}, {&rows, 1});
   found.relative_gap = std::abs(1 - iterate.lower_bound / found.objective);
   found.sign_off(report, Criterion::relative_gap, task.plane.request->tol);
 }
@@ -28,14 +28,89 @@ void carry_over(const JointTask& task, JointIterate& iterate) {
   for (Index i = 0; i < task.plane.size(); ++i) {
     linear += task.plane.costs[i] / ratio * (1 - iterate.shares(i, task.labels[i]));
   }
-  const double kept =
-      linear / linalg::dot(entries(iterate.planes), entries(iterate.planes)) / ratio;
+  const double kept = linear / squared_norm(iterate.planes) / ratio;
   if (!(kept > 0 && kept < 1)) return;
   for (double& share : entries(iterate.shares)) share *= kept;
   for (Index i = 0; i < task.plane.size(); ++i) iterate.shares(i, task.labels[i]) += 1 - kept;
 }
 
 }  // namespace
+
+Matrix JointTask::planes_of(const Matrix& shares) const {
+  std::vector<std::vector<Index>> rows(groups);
+  std::vector<std::vector<double>> scales(groups);
+  for (Index i = 0; i < plane.size(); ++i) {
+    for (Index k = 0; k < groups && shares(i, labels[i]) != 1; ++k) {
+      const double scale = (k == labels[i] ? 1 : 0) - shares(i, k);
+      if (scale == 0) continue;
+      rows[k].push_back(plane.rows[i]);
+      scales[k].push_back(plane.costs[i] * scale);
+    }
+  }
+  Matrix planes(groups, plane.design->size());
+  for (Index k = 0; k < groups; ++k)
+    std::ranges::copy(plane.design->combine(rows[k], scales[k]), planes.row(k).begin());
+  return planes;
+}
+
+Matrix JointTask::leads_of(const Matrix& planes) const {
+  Matrix leads(plane.size(), groups);
+  // Sparse rows go through one plane after another, which should stay in the cache for long.
+  const Index chunk = plane.design->is_sparse() ? 4096 : 1024;
+  parallel_chunks(plane.context, plane.size(), chunk, [&](Index begin, Index end, int) {
+    const Matrix values = plane.design->products(plane.rows.subspan(begin, end - begin), planes);
+    for (Index i = begin; i < end; ++i) {
+      const double own = values(labels[i], i - begin);
+      for (Index k = 0; k < groups; ++k) leads(i, k) = values(k, i - begin) - own;
+    }
+  });
+  return leads;
+}
+
+std::vector<double> JointTask::worst_residuals(const Matrix& leads) const {
+  std::vector<double> residuals(plane.size());
+  for (Index i = 0; i < plane.size(); ++i) {
+    double worst = -kUnbounded;
+    for (Index k = 0; k < groups; ++k)
+      worst = std::max(worst, k != labels[i] ? leads(i, k) : worst);
+    residuals[i] = 1 + worst;
+  }
+  return residuals;
+}
+
+GapEstimate JointTask::estimate(const Matrix& planes, const Matrix& leads,
+                                const Matrix& shares) const {
+  double other_gap = 0;
+  const std::vector<double> residuals = worst_residuals(leads);
+  std::vector<double> slopes(plane.size());
+  for (Index i = 0; i < plane.size(); ++i) {
+    slopes[i] = 1 - shares(i, labels[i]);
+    if (slopes[i] == 0) continue;
+    // Shares on rivals other than the worst add to the gap.
+    other_gap += plane.costs[i] *
+                 (slopes[i] * (residuals[i] - 1) - linalg::dot(shares.row(i), leads.row(i)));
+  }
+  return plane.estimate(residuals, slopes, squared_norm(planes) / 2, other_gap);
+}
+
+// Michelot's method: the level at which the entries above it add up to 1 only ever rises.
+void project_on_simplex(std::span<double> point) {
+  const double top = std::ranges::max(point);
+  double level = -1;
+  for (std::size_t kept = point.size() + 1;;) {
+    double sum = 0;
+    std::size_t count = 0;
+    for (const double entry : point) {
+      const bool is_above = entry - top > level;
+      sum += is_above ? entry - top : 0;
+      count += static_cast<std::size_t>(is_above);
+    }
+    level = (sum - 1) / static_cast<double>(count);
+    if (count >= kept || count <= 2) break;
+    kept = count;
+  }
+  for (double& entry : point) entry = std::max(0.0, entry - top - level);
+}
 
 std::vector<PlaneSolution> solve_crammer_singer(Context& context, const PlaneProblem& problem,
                                                 std::span<const int> labels, Index groups,

@@ -33,7 +33,6 @@ class JointDescent {
         on_centre_(design_.stored_products(task.plane.rows, design_.centre())),
         constant_(linalg::dot(design_.centre(), design_.centre()) +
                   std::pow(design_.bias_feature(), 2)),
-        leads_(task.plane.size(), task.groups),
         residuals_(task.groups) {
     iterate.planes = task.planes_of(iterate.shares);
   }
@@ -134,19 +133,19 @@ class JointDescent {
 
   /// Measures the gap over all rows, and puts in play all that has not settled.
   GapEstimate check() {
-    task_.find_leads(iterate_.planes, leads_);
-    const GapEstimate estimate = task_.estimate(iterate_.planes, leads_, iterate_.shares, 0);
+    Matrix leads = task_.leads_of(iterate_.planes);
+    const GapEstimate estimate = task_.estimate(iterate_.planes, leads, iterate_.shares);
     iterate_.stretch = estimate.stretch;
     iterate_.lower_bound = estimate.lower_bound();
 
     std::vector<double> lowest(task_.plane.size(), kUnbounded);
     double largest = 0;
     for (Index i = 0; i < task_.plane.size(); ++i) {
-      leads_(i, task_.labels[i]) = -1;
+      leads(i, task_.labels[i]) = -1;
       for (Index k = 0; k < task_.groups; ++k) {
-        lowest[i] = std::min(lowest[i], iterate_.shares(i, k) > 0 ? leads_(i, k) : kUnbounded);
+        lowest[i] = std::min(lowest[i], iterate_.shares(i, k) > 0 ? leads(i, k) : kUnbounded);
       }
-      largest = std::max(largest, std::ranges::max(leads_.row(i)) - lowest[i]);
+      largest = std::max(largest, std::ranges::max(leads.row(i)) - lowest[i]);
     }
     threshold_ = kSettledRivalShare * largest;
     rows_.clear();
@@ -156,7 +155,7 @@ class JointDescent {
     for (Index i = 0; i < task_.plane.size() && largest > 1e-14; ++i) {
       const Index first = std::ssize(groups_);
       for (int k = 0; k < task_.groups; ++k) {
-        if (leads_(i, k) < lowest[i] - threshold_) continue;
+        if (leads(i, k) < lowest[i] - threshold_) continue;
         groups_.push_back(k);
         shares_.push_back(iterate_.shares(i, k));
         owners_.push_back(i);
@@ -181,7 +180,6 @@ class JointDescent {
   std::vector<double> norms_;
   std::vector<double> on_centre_;
   double constant_;  // ‖centre‖² + the bias's feature².
-  Matrix leads_;
 
   std::vector<JointRow> rows_;
   std::vector<int> groups_;

@@ -3,6 +3,7 @@
 // the Newton system is a sum over pairs of groups.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "compute/parallel.hpp"
 #include "solvers/cholesky.hpp"
@@ -20,10 +21,8 @@ class JointNewton {
         planes_(iterate.planes),
         shares_(iterate.shares),
         multipliers_(iterate.shares),
-        leads_(plane_.size(), task.groups),
-        moves_(plane_.size(), task.groups, 0.0) {
-    task.find_leads(planes_, leads_);
-  }
+        leads_(task.leads_of(planes_)),
+        moves_(plane_.size(), task.groups, 0.0) {}
 
   SolveReport run(Index max_steps, JointIterate& iterate) {
     constexpr double kLargestPenalty = 1e7;
@@ -35,11 +34,10 @@ class JointNewton {
       const double dual_gain = update_shares();
       Matrix descent = task_.planes_of(shares_);
       linalg::add_scaled(-1, entries(planes_), entries(descent));
-      const GapEstimate estimate = task_.estimate(planes_, leads_, shares_, 0);
+      const GapEstimate estimate = task_.estimate(planes_, leads_, shares_);
       const double slack = estimate.gap * estimate.objective;
       iterate.lower_bound =
-          std::max(iterate.lower_bound,
-                   estimate.lower_bound() - linalg::dot(entries(descent), entries(descent)) / 2);
+          std::max(iterate.lower_bound, estimate.lower_bound() - squared_norm(descent) / 2);
       if (estimate.objective < best_objective) {
         best_objective = estimate.objective;
         iterate.planes = planes_;
@@ -69,7 +67,7 @@ class JointNewton {
   }
 
  private:
-  /// Calls `visit(i, shares, sums)` with each row's shares after a step, and adds up the sums.
+  /// The sum of `visit(i, shares)` over the rows, with the shares that they have after a step.
   LineDerivatives sum_over_rows(double step, const auto& visit) const {
     return sum_chunks(
         plane_.context, plane_.size(), 50'000 / task_.groups + 1, [&](Index begin, Index end) {
@@ -81,7 +79,7 @@ class JointNewton {
             }
             shares[task_.labels[i]] -= penalty_;
             project_on_simplex(shares);
-            visit(i, std::span<const double>(shares), sums);
+            sums = sums + visit(i, shares);
           }
           return sums;
         });
@@ -89,16 +87,14 @@ class JointNewton {
 
   /// Returns roughly what the dual would gain from taking the shares as multipliers.
   double update_shares() {
-    return sum_over_rows(0,
-                         [&](Index i, std::span<const double> shares, LineDerivatives& sums) {
-                           std::ranges::copy(shares, shares_.row(i).begin());
-                           for (Index k = 0; k < task_.groups; ++k) {
-                             sums.first +=
-                                 plane_.costs[i] * std::pow(shares[k] - multipliers_(i, k), 2);
-                           }
-                         })
-               .first /
-           penalty_;
+    const auto take = [&](Index i, std::span<const double> shares) {
+      std::ranges::copy(shares, shares_.row(i).begin());
+      double strayed = 0;
+      for (Index k = 0; k < task_.groups; ++k)
+        strayed += std::pow(shares[k] - multipliers_(i, k), 2);
+      return LineDerivatives{plane_.costs[i] * strayed};
+    };
+    return sum_over_rows(0, take).first / penalty_;
   }
 
   /// Empty if the system is too large.
@@ -201,27 +197,24 @@ class JointNewton {
   /// Moves to the minimum along the direction, and returns the length of the step.
   double advance(const Matrix& direction, double decrement) {
     if (!(decrement > 0)) return 0;
-    task_.find_leads(direction, moves_);
-    const double curvature = linalg::dot(entries(direction), entries(direction));
-    const double length = search_line(-decrement, curvature, kUnbounded, [&](double step) {
-      return sum_over_rows(
-          step, [&](Index i, std::span<const double> shares, LineDerivatives& sums) {
-            double rise = 0;
-            double count = 0;
-            double total = 0;
-            double squares = 0;
-            for (Index k = 0; k < task_.groups; ++k) {
-              const double move = shares[k] > 0 ? moves_(i, k) : 0;
-              rise += (shares[k] - shares_(i, k)) * moves_(i, k);
-              count += shares[k] > 0 ? 1 : 0;
-              total += move;
-              squares += move * move;
-            }
-            sums = sums +
-                   LineDerivatives{plane_.costs[i] * rise,
-                                   penalty_ * plane_.costs[i] * (squares - total * total / count)};
-          });
-    });
+    moves_ = task_.leads_of(direction);
+    const auto of_row = [&](Index i, std::span<const double> shares) {
+      double rise = 0;
+      double count = 0;
+      double total = 0;
+      double squares = 0;
+      for (Index k = 0; k < task_.groups; ++k) {
+        const double move = shares[k] > 0 ? moves_(i, k) : 0;
+        rise += (shares[k] - shares_(i, k)) * moves_(i, k);
+        count += shares[k] > 0 ? 1 : 0;
+        total += move;
+        squares += move * move;
+      }
+      return LineDerivatives{plane_.costs[i] * rise,
+                             penalty_ * plane_.costs[i] * (squares - total * total / count)};
+    };
+    const double length = search_line(-decrement, squared_norm(direction), kUnbounded,
+                                      [&](double step) { return sum_over_rows(step, of_row); });
     linalg::add_scaled(length, entries(direction), entries(planes_));
     linalg::add_scaled(length, entries(moves_), entries(leads_));
     return length;

@@ -21,13 +21,12 @@ struct JointTask {
 
   /// The planes that the shares stand for.
   Matrix planes_of(const Matrix& shares) const;
-  /// Writes f_k − f_y of each row and group to `leads`.
-  void find_leads(const Matrix& planes, Matrix& leads) const;
+  /// f_k − f_y of each row and group.
+  Matrix leads_of(const Matrix& planes) const;
   /// Each row's largest r over the other groups.
   std::vector<double> worst_residuals(const Matrix& leads) const;
-  /// `other_gap` is half the squared distance of the planes from those of the shares.
-  GapEstimate estimate(const Matrix& planes, const Matrix& leads, const Matrix& shares,
-                       double other_gap) const;
+  /// As if the planes were those of the shares.
+  GapEstimate estimate(const Matrix& planes, const Matrix& leads, const Matrix& shares) const;
 };
 
 struct JointIterate {
@@ -50,11 +49,10 @@ std::vector<PlaneSolution> solve_crammer_singer(Context& context, const PlanePro
 /// Replaces `point` by the nearest one whose entries are not negative and add up to 1.
 void project_on_simplex(std::span<double> point);
 
-inline std::span<const double> entries(const Matrix& matrix) {
-  return {matrix.data(), static_cast<std::size_t>(matrix.size())};
-}
-inline std::span<double> entries(Matrix& matrix) {
-  return {matrix.data(), static_cast<std::size_t>(matrix.size())};
+/// All numbers of a matrix, as one vector.
+auto entries(auto&& matrix) { return std::span(matrix.data(), matrix.size()); }
+inline double squared_norm(const Matrix& matrix) {
+  return linalg::dot(entries(matrix), entries(matrix));
 }
 
 /// Solves the dual one row at a time, with the rows shuffled and those that have settled set aside.

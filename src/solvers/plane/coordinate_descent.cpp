@@ -50,21 +50,13 @@ class CoordinateDescent {
         order_(index_range(0, task.size())),
         shares_(sor_omega ? std::vector<float>() : plan_damping(task)),
         omega_(sor_omega.value_or(1)) {
-    std::vector<Index> rows;
-    std::vector<double> scales;
-    double bias = 0;
     for (Index i = 0; i < task.size(); ++i) {
       const int run = i < task.runs[0].end ? 0 : 1;
-      const double slope = iterate.slopes[i] + left_out(run);
-      coordinates_[i] = {task.rows[i], run, task.signs[i], task.costs[i], task.targets[i], slope};
-      if (slope == 0) continue;
-      rows.push_back(task.rows[i]);
-      scales.push_back(slope * task.costs[i] * task.signs[i] / task.ridge);
-      bias += scales.back() * bias_features_[run];
+      coordinates_[i] = {task.rows[i],    run,
+                         task.signs[i],   task.costs[i],
+                         task.targets[i], iterate.slopes[i] + left_out(run)};
     }
-    std::vector<double> sum = design_.combine(rows, scales);
-    if (design_.bias_feature() != 0) sum.back() = bias;
-    start_from(std::move(sum));
+    start();
   }
 
   SolveReport run(Index max_passes) {
@@ -100,7 +92,9 @@ class CoordinateDescent {
           visits >= max_passes * count || !may_arrive({visits / count, estimate.gap}, max_passes);
       if (task_.stops(report, estimate.gap, is_spent)) return report;
       if (lag_gap() > estimate.gap * estimate.objective / 2) {
-        ease_damping();
+        // The anchors lag. In the end nothing is damped, and that always converges.
+        for (float& share : shares_) share = std::min(1.0F, 4 * share);
+        start();
       } else if (!(gain > 1e-28 * dual) && visits > count) {
         return report;
       }
@@ -152,8 +146,19 @@ class CoordinateDescent {
     return task_.ridge * squares / 2;
   }
 
-  /// Takes v as given, with the iterate as the anchor.
-  void start_from(std::vector<double> sum) {
+  /// Sums v from the coordinates, and takes the iterate as the anchor.
+  void start() {
+    std::vector<Index> rows;
+    std::vector<double> scales;
+    double bias = 0;
+    for (const Coordinate& at : coordinates_) {
+      if (at.slope == 0) continue;
+      rows.push_back(at.row);
+      scales.push_back(at.slope * at.cost * at.sign / task_.ridge);
+      bias += scales.back() * bias_features_[at.run];
+    }
+    std::vector<double> sum = design_.combine(rows, scales);
+    if (design_.bias_feature() != 0) sum.back() = bias;
     centre_.assign(design_.centre().begin(), design_.centre().end());
     damped_.clear();
     for (Index j = 0; j < std::ssize(shares_); ++j) {
@@ -172,16 +177,6 @@ class CoordinateDescent {
       coordinates_[i].on_centre = on_centre[i];
       coordinates_[i].step = 0;
     }
-  }
-
-  /// For when the anchors lag. In the end nothing is damped, and that always converges.
-  void ease_damping() {
-    std::vector<double> sum = iterate_.u;
-    for (const Damped& column : damped_) {
-      sum[column.feature] += lag_of(column);
-      shares_[column.feature] = std::min(1.0F, 4 * shares_[column.feature]);
-    }
-    start_from(std::move(sum));
   }
 
   void move_anchors() {

@@ -20,7 +20,7 @@ Pivoting::Pivoting(linalg::ConstBlock q, std::span<const double> noise, Index mo
   for (Index i = 0; i < q.rows; ++i) flatness_.push_back(1 / (std::abs(q(i, i)) + noise[i]));
 }
 
-bool Pivoting::set_ranges(std::vector<Range> ranges) {
+void Pivoting::set_ranges(std::vector<Loss> ranges) {
   ranges_ = std::move(ranges);
   const Index factored = std::ssize(free_);
   for (Index i = 0; i < q_.rows; ++i) {
@@ -29,26 +29,19 @@ bool Pivoting::set_ranges(std::vector<Range> ranges) {
     if (sides_[i] != 0 || share == 0) continue;
     if (const double bound = share > 0 ? ranges_[i].high : ranges_[i].low; std::isfinite(bound)) {
       share = bound;
-    } else if (std::ssize(free_) < factor_.rows()) {
+    } else {
       sides_[i] = std::copysign(1.0, share);
       free_.push_back(i);
-    } else {
-      return false;
     }
   }
   extend_factor(factored);
   update_pulls();
   minimise_over_free();
-  return true;
 }
 
 inline double Pivoting::gain_of(Index variable) const {
-  const Range& range = ranges_[variable];
-  const double share = shares_[variable];
-  const double rising = pulls_[variable] - (share < 0 ? -range.price_below : range.price_above);
-  const double falling = pulls_[variable] - (share > 0 ? range.price_above : -range.price_below);
-  return (share < range.high ? std::max(rising, 0.0) : 0) +
-         (share > range.low ? std::min(falling, 0.0) : 0);
+  return std::max(ranges_[variable].rising_gain(pulls_[variable], shares_[variable]), 0.0) -
+         std::max(ranges_[variable].falling_gain(pulls_[variable], shares_[variable]), 0.0);
 }
 
 double Pivoting::violation() const {
@@ -142,9 +135,7 @@ void Pivoting::minimise_over_free() {
   };
   // Each stays on its side of a kink at 0, where its price is one slope.
   std::vector<double> image;  // Of the gains, under the factor's inverse.
-  for (const Index i : free_) {
-    image.push_back(pulls_[i] - (sides_[i] > 0 ? ranges_[i].price_above : -ranges_[i].price_below));
-  }
+  for (const Index i : free_) image.push_back(pulls_[i] - ranges_[i].edge(sides_[i]));
   if (!free_.empty()) solve(linalg::Op::plain, image);
   std::vector<double> moves;
   while (!free_.empty()) {
@@ -152,11 +143,9 @@ void Pivoting::minimise_over_free() {
     moves = image;
     solve(linalg::Op::transposed, moves);
     const auto end_of = [&](Index k) {
-      const Range& range = ranges_[free_[k]];
-      const bool has_kink = range.price_below + range.price_above > 0;
-      return has_kink && moves[k] * sides_[free_[k]] < 0 ? 0
-             : moves[k] > 0                              ? range.high
-                                                         : range.low;
+      const Loss& range = ranges_[free_[k]];
+      if (range.has_dead_zone() && moves[k] * sides_[free_[k]] < 0) return 0.0;
+      return moves[k] > 0 ? range.high : range.low;
     };
     double length = 1;
     Index blocking = -1;
@@ -169,9 +158,8 @@ void Pivoting::minimise_over_free() {
     for (Index k = 0; k < count; ++k) {
       double& share = shares_[free_[k]];
       const double moved = share + length * moves[k];
-      share = moves[k] > 0   ? std::min(moved, end_of(k))
-              : moves[k] < 0 ? std::max(moved, end_of(k))
-                             : share;
+      if (moves[k] != 0)
+        share = moves[k] > 0 ? std::min(moved, end_of(k)) : std::max(moved, end_of(k));
       image[k] *= 1 - length;
     }
     if (blocking < 0) break;
@@ -184,12 +172,12 @@ void Pivoting::minimise_over_free() {
 SolveReport solve_by_pivots(const PlaneTask& task, Pivoting& pivoting, Index max_iterations,
                             Iterate& iterate) {
   const Loss& loss = task.loss();
-  std::vector<Pivoting::Range> ranges(task.size());
+  std::vector<Loss> ranges(task.size());
   for (Index i = 0; i < task.size(); ++i) {
     const double low = task.costs[i] * loss.low;
     const double high = task.costs[i] * loss.high;
-    ranges[i] = task.signs[i] > 0 ? Pivoting::Range{low, high, loss.dead_below, loss.dead_above}
-                                  : Pivoting::Range{-high, -low, loss.dead_above, loss.dead_below};
+    ranges[i] = task.signs[i] > 0 ? Loss{low, high, 0, loss.dead_below, loss.dead_above}
+                                  : Loss{-high, -low, 0, loss.dead_above, loss.dead_below};
   }
   pivoting.set_ranges(std::move(ranges));
 

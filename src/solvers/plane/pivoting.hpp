@@ -9,28 +9,23 @@ namespace twinplane {
 
 /// An active-set method for a dense, semidefinite Q:
 ///
-///   minimise  ½ βᵀQβ − tᵀβ + Σ price·|β|,  with  low ≤ β ≤ high.
+///   minimise  ½ βᵀQβ − tᵀβ + Σ conjugate(β),
 ///
-/// The variables that are free of their bounds and of the kink at 0 are solved for exactly, by a
-/// Cholesky factor that is updated as they come and go. The factor outlasts a change of the bounds,
-/// so a whole path takes about two pivots a variable, however badly Q is conditioned.
+/// where each variable has a `Loss` with corners, which gives it bounds and a kink at 0. Those that
+/// are free of both are solved for exactly, by a Cholesky factor that is updated as they come and
+/// go. The factor outlasts a change of the bounds, so a whole path takes about two pivots a
+/// variable, however badly Q is conditioned.
 class Pivoting {
  public:
-  struct Range {
-    double low = -kUnbounded;
-    double high = kUnbounded;
-    double price_below = 0;
-    double price_above = 0;
-  };
-
   /// `q` has both triangles, and `noise` is the positive rounding error of its diagonal. They must
   /// outlive this. It starts from `shares`, at which t − Qβ is `pulls`.
   Pivoting(linalg::ConstBlock q, std::span<const double> noise, Index most_free,
            std::vector<double> shares, std::vector<double> pulls);
 
-  /// Variables at a bound move with it. False, here and below, if too many would be free.
-  bool set_ranges(std::vector<Range> ranges);
-  /// Frees some of the variables that gain most by moving, and solves for all that are free.
+  /// Variables at a bound move with it. There must be room to free those that have none.
+  void set_ranges(std::vector<Loss> ranges);
+  /// Frees some of the variables that gain most by moving, and solves for all that are free. False
+  /// if too many would be free.
   bool advance();
 
   /// Takes values of t − Qβ that are more accurate than Q.
@@ -56,7 +51,7 @@ class Pivoting {
   linalg::ConstBlock q_;
   std::span<const double> noise_;
   std::vector<double> flatness_;  // 1 over the diagonal.
-  std::vector<Range> ranges_;
+  std::vector<Loss> ranges_;
   std::vector<double> shares_;
   std::vector<double> counted_;  // The shares that `pulls_` stands for.
   std::vector<double> pulls_;
