@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn import svm
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV as PlainSearch
+from test_linear_text import texts
 
 import twinplane
 from twinplane import SVC, LinearSVR, Perceptron
@@ -118,6 +119,19 @@ def test_the_l1_penalty_converges_beside_raw_times_whatever_the_rounding(shape):
         for C in (4, 64, 256):
             problems = make("l1", C=C).fit(X, y, weights).report_["problems"]
             assert max(problem["gap"] for problem in problems) <= 1e-4
+
+
+def test_large_common_columns_that_tell_the_class_are_damped_less_until_the_fit_converges():
+    X, y = texts(1500, 2)
+    y = y == 0
+    X = sparse.hstack([X, 30 * np.c_[y, np.ones(1500), 1 + 0.01 * y]], format="csr")
+    model = make("squared hinge", tol=1e-6).fit(X, y)
+    signs = 2.0 * y - 1
+    alphas = 2 * np.maximum(0, 1 - signs * model.decision_function(X))
+    u = np.r_[X.T @ (signs * alphas), signs @ alphas]
+    # Any dual point bounds the minimum from below.
+    bound = alphas.sum() - alphas @ alphas / 4 - u @ u / 2
+    assert bound == pytest.approx(objective(model, X, y, np.ones(1500)), rel=2e-6)
 
 
 @pytest.mark.parametrize("shift", [0, 1e3, 1.7e9])

@@ -1,5 +1,3 @@
-#include "solvers/plane/finish.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>

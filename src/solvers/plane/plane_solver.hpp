@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "solvers/plane/finish.hpp"
 #include "solvers/plane/gram_form.hpp"
 #include "solvers/plane/pivoting.hpp"
 

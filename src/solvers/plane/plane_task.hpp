@@ -10,7 +10,8 @@
 //
 //   minimise  ½ uᵀAu + Σ cost_i·loss_i(target_i − sign_i·z_i·u),
 //
-// the point that one hands on to the next, and the estimate of the gap that stops them all.
+// the point that one hands on to the next, the estimate of the gap that stops them all, and the
+// finish that each plane gets.
 namespace twinplane {
 
 /// Neighbouring rows of a task that share a loss.
@@ -106,5 +107,16 @@ SolveReport solve_by_newton(const PlaneTask& task, Index max_steps, Iterate& ite
 
 /// Joins the reports of a solver and of the one that went on from it.
 SolveReport followed_by(const SolveReport& first, SolveReport second);
+
+/// What a solver found, in the terms of the problem as it was given. It needs its residuals, and
+/// the slopes of the far rows.
+struct Draft : Iterate {
+  SolveReport report;
+};
+
+/// Gives a draft its last touches, and measures the plane that results. A twin's plane, and any
+/// that stopped short of the tolerance, is no worse than a constant. The task has all rows, near
+/// ones too, on the given design.
+PlaneSolution finish(PlaneTask task, Draft draft);
 
 }  // namespace twinplane
