@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "compute/linalg.hpp"
 #include "compute/parallel.hpp"
@@ -31,8 +32,9 @@ class Training {
         rows_(std::ssize(rows.rows)) {
     u_.resize(offset, 0);
     u_.insert(u_.end(), {first_bias_ + linalg::dot(origin_, plane.u), 0});
-    for (Index i = 0; i < rows_; ++i)
-      total_weight_ += rows.weights[i] * std::abs(rates_[rows.groups[i] == plane.group]);
+    total_weight_ = std::transform_reduce(
+        rows.weights.begin(), rows.weights.end(), rows.groups.begin(), 0.0, std::plus(),
+        [&](double weight, int group) { return weight * std::abs(rates_[group == plane.group]); });
     plane.report = {.solver = "perceptron", .stop = Stop::iteration_limit};
   }
 
