@@ -50,9 +50,9 @@ constexpr double kBytesPerCoefficient = 30;
 // No problem that SMO can solve has been seen to need more steps.
 constexpr Index kLeastIterationLimit = 20'000'000;
 constexpr Index kIterationsPerVariable = 1000;
-// So many steps take less time than a job needs to start. They settle an example that is checked by
-// hand to more digits than `tol` asks for.
-constexpr Index kSpareSteps = 100;
+// In steps × rows. So little takes less time than a job needs to start, and settles an example that
+// is checked by hand to more digits than `tol` asks for.
+constexpr Index kSpareWork = 5000;
 
 constexpr std::array kSolverWords{"smo", "newton", "active set"};
 constexpr std::array kCacheWords{"local", "shared", "whole", "serial"};
@@ -256,7 +256,7 @@ SmoOptions solver_options(const DualJob& job, Index variables) {
               max_iter >= 0 ? max_iter
                             : std::max(kLeastIterationLimit, kIterationsPerVariable * variables),
           .shrinking = !settings.has("shrinking") || settings.flag("shrinking"),
-          .spare_steps = kSpareSteps / (job.steps * std::ssize(job.planes))};
+          .spare_steps = kSpareWork / (job.set.rows() * job.steps * std::ssize(job.planes))};
 }
 
 }  // namespace svm
