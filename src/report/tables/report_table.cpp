@@ -137,7 +137,7 @@ std::vector<std::vector<Index>> page_columns(const ReportTable& table) {
     widths.push_back(width + kColumnGap);
   }
   const std::size_t count = split_columns(widths, table.keys, kLine).size();
-  if (count < 2 || std::ranges::any_of(table.columns, &TableColumn::wraps))
+  if (count < 2 || std::ranges::any_of(table.columns, &ReportColumn::wraps))
     return {index_range(0, std::ssize(widths))};
   Index line = 0;
   while (split_columns(widths, table.keys, line).size() > count) ++line;
@@ -165,14 +165,14 @@ std::string latex_tabular(const ReportTable& table, std::span<const TableRow> ro
 
 }  // namespace
 
-TableColumn number_column(std::string title) { return {std::move(title), {""}}; }
+ReportColumn number_column(std::string title) { return {std::move(title), {""}}; }
 
 TableCell number_cell(double number, int decimals) {
   return {std::isnan(number) ? "–" : fmt::format("{:.{}f}", number, decimals), {number}};
 }
 
 ReportTable mark_best(ReportTable table, double sign) {
-  if (std::ranges::count(table.columns, false, &TableColumn::is_text) < 2) return table;
+  if (std::ranges::count(table.columns, false, &ReportColumn::is_text) < 2) return table;
   const auto merit = [&](const TableCell& cell) {
     return cell.numbers.empty() ? kNoScore : sign * cell.numbers[0];
   };
@@ -198,7 +198,7 @@ std::string point_text(const Options& point) {
 
 FlatTable flatten(const ReportTable& table) {
   FlatTable flat;
-  for (const TableColumn& column : table.columns) {
+  for (const ReportColumn& column : table.columns) {
     if (column.numbers.empty()) flat.header.push_back(column.title);
     for (const std::string& suffix : column.numbers) flat.header.push_back(column.title + suffix);
   }
@@ -232,7 +232,7 @@ std::string to_html(const ReportTable& table) {
   const auto cells = [&](std::string_view tag, const std::vector<std::string>& contents) {
     std::string html;
     for (std::size_t c = 0; c < contents.size(); ++c) {
-      const TableColumn& column = table.columns[c];
+      const ReportColumn& column = table.columns[c];
       const char* kind = column.wraps ? "prose" : column.is_text() ? "text" : "number";
       html += fmt::format(R"(<{0} class="{1}">{2}</{0}>)", tag, kind, contents[c]);
     }
@@ -243,7 +243,7 @@ std::string to_html(const ReportTable& table) {
     return fmt::format("<tr{}>{}</tr>\n", table.is_summary(row) ? R"( class="summary")" : "",
                        cells("td", texts_of(row, content)));
   };
-  const auto title = [](const TableColumn& column) { return as_markup(column.title); };
+  const auto title = [](const ReportColumn& column) { return as_markup(column.title); };
   return fmt::format(
       "<figure id=\"{}\"><figcaption>{}</figcaption>\n<div><table><thead><tr>{}</tr></thead>"
       "<tbody>\n{}</tbody></table></div>{}</figure>\n",
@@ -258,7 +258,7 @@ std::string html_list(std::span<const std::string> items, const std::string& sta
 }
 
 std::string to_terminal(const ReportTable& table) {
-  const auto title = [](const TableColumn& column) {
+  const auto title = [](const ReportColumn& column) {
     return column.title + (column.is_text() ? "" : "  ");
   };
   const auto content = [](const TableCell& cell) {
@@ -266,7 +266,7 @@ std::string to_terminal(const ReportTable& table) {
   };
   Cells cells{texts_of(table.columns, title)};
   for (const TableRow& row : table.rows) cells.push_back(texts_of(row, content));
-  const auto numbers = std::ranges::find(table.columns, false, &TableColumn::is_text);
+  const auto numbers = std::ranges::find(table.columns, false, &ReportColumn::is_text);
   std::string notes;
   for (int number = 0; const std::string& note : table.notes)
     notes += fmt::format("  [{}] {}\n", ++number, wrap(note, 6));
@@ -276,7 +276,7 @@ std::string to_terminal(const ReportTable& table) {
 std::string to_latex(const ReportTable& table) {
   std::string floats;
   // A float cannot break across pages.
-  const std::size_t most = std::ranges::any_of(table.columns, &TableColumn::wraps) ? 11 : 42;
+  const std::size_t most = std::ranges::any_of(table.columns, &ReportColumn::wraps) ? 11 : 42;
   for (const std::vector<Index>& columns : page_columns(table)) {
     for (std::size_t first = 0; first == 0 || first < table.rows.size(); first += most) {
       const std::string caption = floats.empty()

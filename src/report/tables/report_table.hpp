@@ -10,7 +10,7 @@
 // One table, for a spreadsheet, a paper, a page and a terminal. Its text may be a user's.
 namespace twinplane {
 
-struct TableColumn {
+struct ReportColumn {
   std::string title{};
   /// What each of a cell's numbers adds to the title, in a spreadsheet. None in a column of text.
   std::vector<std::string> numbers{};
@@ -33,7 +33,7 @@ using TableRow = std::vector<TableCell>;
 struct ReportTable {
   std::string name{};  ///< Of its files.
   std::string caption{};
-  std::vector<TableColumn> columns{};
+  std::vector<ReportColumn> columns{};
   std::vector<TableRow> rows{};
   bool has_summary = false;          ///< Whether the last row stands under a rule.
   std::vector<std::string> notes{};  ///< Printed below, with numbers that the cells refer to.
@@ -42,7 +42,7 @@ struct ReportTable {
   bool is_summary(const TableRow& row) const { return has_summary && &row == &rows.back(); }
 };
 
-TableColumn number_column(std::string title);
+ReportColumn number_column(std::string title);
 TableCell number_cell(double number, int decimals);
 /// Marks the cells whose first number is their row's highest, or with a `sign` of -1 its lowest.
 ReportTable mark_best(ReportTable table, double sign);

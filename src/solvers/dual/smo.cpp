@@ -33,9 +33,9 @@ struct Level {
   Dual& dual;
   smo::Standing standing{};
   Bracket bracket{};
-  std::optional<KernelRows<T>> kernel{};  // Of all variables, from one round of steps to the next.
-  std::vector<Index> firsts{};            // `Dual::first_of_rows`, from the first pass on.
-  std::vector<Index> last_choice{};       // Of an ordinary round.
+  std::optional<WorkingRows<T>> kernel{};  // Of all variables, from one round of steps to the next.
+  std::vector<Index> firsts{};             // `Dual::first_of_rows`, from the first pass on.
+  std::vector<Index> last_choice{};        // Of an ordinary round.
   int local_rounds_due = 0;
   Dual mark{};  // The point from which momentum is measured.
   Index rows_used_at_mark = 0;
@@ -263,7 +263,7 @@ class Decomposition {
           smo::recent_and_worst(dual, std::move(candidates), size, level.last_choice);
     }
     Dual part = dual.part(variables);
-    KernelRows<T> kernel(level.gram, part, scratch_);
+    WorkingRows<T> kernel(level.gram, part, scratch_);
     take_steps(level, part, kernel);
     Advance advance = level.take_over(variables, part, Residuals::fresh);
     crawl_.add_values(advance.moved * (size + dual.size() / 2.0) * level.gram.cost(dual.size()));
@@ -276,7 +276,7 @@ class Decomposition {
     return advance;
   }
 
-  StepCounts take_steps(const Level<T>& level, Dual& part, KernelRows<T>& kernel) {
+  StepCounts take_steps(const Level<T>& level, Dual& part, WorkingRows<T>& kernel) {
     Index free = 0;
     for (Index i = 0; i < part.size(); ++i) free += static_cast<int>(part.is_free(i));
     smo::StepLimits limits = smo::limit_steps(level.standing, part.size(), free);

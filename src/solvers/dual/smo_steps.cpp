@@ -23,7 +23,7 @@ namespace ops = row_loops::HWY_NAMESPACE;
 template <class T>
 class Stepper {
  public:
-  Stepper(Dual& dual, KernelRows<T>& kernel)
+  Stepper(Dual& dual, WorkingRows<T>& kernel)
       : dual_(dual),
         kernel_(kernel),
         width_(padded<T>(dual.size())),
@@ -213,7 +213,7 @@ class Stepper {
   }
 
   Dual& dual_;
-  KernelRows<T>& kernel_;
+  WorkingRows<T>& kernel_;
   Index width_;
   BasicMatrix<T> state_;
   T* residuals_ = &state_(0, 0);
@@ -224,11 +224,11 @@ class Stepper {
   Index last_moved_ = dual_.size();  // It stopped at about the bias. At first it is padding, so 0.
 };
 
-StepCounts float_steps(Dual& dual, KernelRows<float>& kernel, const smo::StepLimits& limits) {
+StepCounts float_steps(Dual& dual, WorkingRows<float>& kernel, const smo::StepLimits& limits) {
   return Stepper<float>(dual, kernel).run(limits);
 }
 
-StepCounts double_steps(Dual& dual, KernelRows<double>& kernel, const smo::StepLimits& limits) {
+StepCounts double_steps(Dual& dual, WorkingRows<double>& kernel, const smo::StepLimits& limits) {
   return Stepper<double>(dual, kernel).run(limits);
 }
 
@@ -296,11 +296,11 @@ HWY_EXPORT(double_steps);
 HWY_EXPORT(bracket_of);
 HWY_EXPORT(candidates_of);
 
-StepCounts take_smo_steps(Dual& dual, KernelRows<float>& kernel, const smo::StepLimits& limits) {
+StepCounts take_smo_steps(Dual& dual, WorkingRows<float>& kernel, const smo::StepLimits& limits) {
   return HWY_DYNAMIC_DISPATCH(float_steps)(dual, kernel, limits);
 }
 
-StepCounts take_smo_steps(Dual& dual, KernelRows<double>& kernel, const smo::StepLimits& limits) {
+StepCounts take_smo_steps(Dual& dual, WorkingRows<double>& kernel, const smo::StepLimits& limits) {
   return HWY_DYNAMIC_DISPATCH(double_steps)(dual, kernel, limits);
 }
 

@@ -13,10 +13,10 @@ namespace twinplane {
 /// The kernel values among the variables of a point, with its diagonal added. A row is read when
 /// it is first needed, since most variables never move.
 template <class T>
-class KernelRows {
+class WorkingRows {
  public:
   /// The rows are kept in `room`, which grows as needed. All must outlive this.
-  KernelRows(Gram<T>& gram, const Dual& dual, Buffer<std::byte>& room)
+  WorkingRows(Gram<T>& gram, const Dual& dual, Buffer<std::byte>& room)
       : gram_(gram),
         dual_(dual),
         read_(gram.reader(dual.rows)),
@@ -75,7 +75,7 @@ struct StepCounts {
 
 /// Moves one pair of variables at a time, chosen by second-order gain (Fan, Chen and Lin 2005),
 /// until a limit is reached or `kernel` is full. Updates the residuals.
-StepCounts take_smo_steps(Dual& dual, KernelRows<float>& kernel, const smo::StepLimits& limits);
-StepCounts take_smo_steps(Dual& dual, KernelRows<double>& kernel, const smo::StepLimits& limits);
+StepCounts take_smo_steps(Dual& dual, WorkingRows<float>& kernel, const smo::StepLimits& limits);
+StepCounts take_smo_steps(Dual& dual, WorkingRows<double>& kernel, const smo::StepLimits& limits);
 
 }  // namespace twinplane
