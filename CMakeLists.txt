@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(twinplane VERSION 0.4.0 LANGUAGES C CXX
+project(twinplane VERSION 0.5.0 LANGUAGES C CXX
         DESCRIPTION "Models made of hyperplanes: twin SVMs, the SVM and the perceptron")
 
 option(TWINPLANE_TESTS "Build the C++ tests" OFF)

@@ -175,8 +175,8 @@ SUITES = [
     Suite(
         "text-twin",
         "The default linear twin on text",
-        "`TwinSVC(kernel='linear').fit` on 6,000 rows of news20, beside `RidgeClassifier`. The "
-        "twin has two planes for each pair of classes, and its peer one for each class.",
+        "`TwinSVC(kernel='linear').fit` on 6,000 rows of news20, beside `RidgeClassifier`. Of "
+        "20 classes, both have one plane for each.",
         [
             Workload(f"{classes} classes", partial(news, classes, rows=6000), twin_contenders())
             for classes in (2, 20)

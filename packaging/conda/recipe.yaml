@@ -1,7 +1,7 @@
 # Build and test it with: rattler-build build --recipe packaging/conda --channel conda-forge
 package:
   name: twinplane
-  version: 0.4.0
+  version: 0.5.0
 
 source:
   path: ../..
