@@ -36,6 +36,7 @@ Matrix weighted_rows(const KernelRows& rows) {
 /// in the cache from one product to the next.
 Matrix pass_over(Context& context, const Matrix& rows, const Matrix& vectors, const auto& change) {
   constexpr Index kStrip = 24;
+  constexpr Index kPanel = 128;  // So many columns of a strip stay in the first cache.
   const auto combine_rows = tile_ops<double>().combine_rows;
   const auto add = [](const Matrix& term, Matrix& sum) {
     linalg::add_scaled(1, std::span(term.data(), term.size()), std::span(sum.data(), sum.size()));
@@ -55,7 +56,11 @@ Matrix pass_over(Context& context, const Matrix& rows, const Matrix& vectors, co
         for (Index v = 0; v < values.rows(); ++v)
           values(v, row - first) = change(v, row, values(v, row - first));
       }
-      for (Index v = 0; v < term.rows(); ++v) combine_rows(strip, &values(v, 0), 0, term.row(v));
+      for (Index j = 0; j < term.cols(); j += kPanel) {
+        const Index width = std::min(kPanel, term.cols() - j);
+        for (Index v = 0; v < term.rows(); ++v)
+          combine_rows(strip, &values(v, 0), j, term.row(v).subspan(j, width));
+      }
       add(term, sums[lane]);
     }
   });

@@ -13,9 +13,12 @@ std::span<double> cells(Matrix& matrix) { return std::span(matrix.data(), matrix
 
 /// Rows × planes: each value or, with several directions, their Euclidean norm.
 Matrix merge_directions(const Rule& rule, const Matrix& values) {
-  if (rule.directions == 1) return values;
   Matrix lengths(values.rows(), values.cols() / rule.directions);
   const double* parts = values.data();
+  if (rule.directions == 1) {
+    std::copy_n(parts, values.size(), lengths.data());
+    return lengths;
+  }
   for (double& length : cells(lengths)) {
     length = std::sqrt(std::inner_product(parts, parts + rule.directions, parts, 0.0));
     parts += rule.directions;
@@ -139,7 +142,8 @@ Index Rule::plane_columns() const {
 }
 
 Matrix contest_values(const Rule& rule, const Matrix& plane_values) {
-  Matrix contests = rule.is_twin() ? twin_contests(rule, plane_values) : plane_values;
+  Matrix contests =
+      rule.is_twin() ? twin_contests(rule, plane_values) : merge_directions(rule, plane_values);
   // A polynomial kernel can overflow on a wild row, and scores are always finite.
   constexpr double kLargestScore = 1e300;
   if (std::isfinite(linalg::dot(cells(contests), cells(contests)))) return contests;
