@@ -3,16 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "models/twin/plan.hpp"
-#include "twinplane/method_table.hpp"
+#include "models/twin/terms.hpp"
 
 namespace twinplane {
 namespace {
-
-/// The losses of a twin at their most demanding, where they are left to the size of the data.
-TwinLosses possible_losses(const Settings& settings) {
-  return losses_of(with_automatic_losses(settings, may_choose_tube(settings)));
-}
 
 /// Whether the losses change with an option.
 bool shapes_a_loss(const Settings& settings, std::string_view option) {

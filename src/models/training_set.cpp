@@ -108,6 +108,12 @@ TrainedClasses weigh_classes(std::span<const std::string> classes,
   return trained;
 }
 
+std::vector<Index> TrainingSet::class_sizes() const {
+  std::vector<Index> sizes;
+  for (const std::vector<Index>& own : class_rows) sizes.push_back(std::ssize(own));
+  return sizes;
+}
+
 ClassRows TrainingSet::rows_of(std::span<const int> chosen) const {
   ClassRows grouped;
   for (const int k : chosen) {

@@ -60,6 +60,7 @@ struct TrainingSet {
   }
   /// Sample weight × class weight.
   double weight(Index row) const { return sample_weights[row] * classes.weights[labels[row]]; }
+  std::vector<Index> class_sizes() const;
   ClassRows rows_of(std::span<const int> chosen) const;
 };
 

@@ -199,7 +199,7 @@ Planes TwinAccumulator::solve_planes(Context& context, PlaneList& list, bool cer
     const TwinProblem& problem = list.layout.problems[at];
     solve_squared(context, {context, moments_, problem.pick(list.classes.positions)},
                   problem.pick(list.classes.weights), map.penalty(plan_->settings),
-                  as_least_squares(list.specs[at], list.planes_of(at), {certifies}));
+                  least_squares_job(list.specs[at], list.planes_of(at), {certifies}));
   };
   parallel_for(context, std::ssize(list.specs), solve_problem,
                workers_that_fit(context, 8.0 * map.size() * map.size() * (moments_.size() + 8)));

@@ -49,7 +49,7 @@ void solve_from_rows(Context& context, const TwinJob& job);
 Fit fit_twin_duals(Context& context, const TwinSetup& setup);
 void sweep_twin_duals(Context& context, const TwinSetup& setup, const Sweep& sweep);
 
-LeastSquaresJob as_least_squares(std::span<const PlaneSpec> specs, std::span<SolvedPlane> planes,
-                                 const SolveOptions& options);
+LeastSquaresJob least_squares_job(std::span<const PlaneSpec> specs, std::span<SolvedPlane> planes,
+                                  const SolveOptions& options);
 
 }  // namespace twinplane

@@ -22,6 +22,11 @@ struct TwinProblem {
   std::vector<int> classes;  ///< Ascending.
   std::vector<TwinPlane> planes;
 
+  Index rows(std::span<const Index> class_sizes) const {
+    Index count = 0;
+    for (const int k : classes) count += class_sizes[k];
+    return count;
+  }
   /// Its own classes' entries, out of one for each class.
   template <class T>
   std::vector<T> pick(const std::vector<T>& by_class) const {

@@ -63,12 +63,6 @@ constexpr std::array kSolverNames{"moments", "kernel", "dual", "rows"};
 
 const char* name_of(TwinSolver solver) { return kSolverNames.at(static_cast<std::size_t>(solver)); }
 
-double rows_of(const TwinProblem& problem, std::span<const Index> class_sizes) {
-  double rows = 0;
-  for (const int k : problem.classes) rows += class_sizes[k];
-  return rows;
-}
-
 double operations_per_kernel(const TrainingSet& set) {
   const double values = set.x.cols() * (set.is_sparse() ? set.summary().density : 1);
   return kOperationsPerValue * (values + kValuesPerKernel);
@@ -93,7 +87,7 @@ bool prefers_tube(const Settings& settings, std::vector<Index> sizes,
   const TwinLayout layout = make_layout(settings, static_cast<int>(sizes.size()));
   double pairs = 0;
   for (const TwinProblem& problem : layout.problems)
-    pairs += std::pow(rows_of(problem, sizes), 2) * std::ssize(problem.planes) / 2;
+    pairs += std::pow(problem.rows(sizes), 2) * std::ssize(problem.planes) / 2;
   const double by_landmarks = landmark_operations(layout, rows, landmark_count(settings, sizes));
   // Rows that are easy to tell apart lose the most to landmarks, and cost the tube the least.
   return kOperationsPerPair * pairs < by_landmarks ||
@@ -149,7 +143,7 @@ bool applies(TwinSolver solver, const TwinSetup& setup, const TwinPlan& plan) {
 TwinPlan choose_basis(const TwinSetup& setup) {
   Index rows = 0;
   for (const TwinProblem& problem : setup.layout.problems)
-    rows = std::max(rows, static_cast<Index>(rows_of(problem, setup.sizes)));
+    rows = std::max(rows, problem.rows(setup.sizes));
   if (kernel_row(setup.settings).is_linear())
     return {TwinBasis::features, rows, setup.set.x.cols()};
   // A tube leaves most rows out of the planes, so its exact problem is the quicker at any size.
@@ -221,7 +215,7 @@ double support_share(Context& context, const TrainingSet& set, const Settings& s
   double rows = 0;
   for (const PlaneDuals& plane : fit.support.planes) support += std::ssize(plane.support);
   for (const TwinProblem& problem : setup.layout.problems)
-    rows += rows_of(problem, setup.sizes) * std::ssize(problem.planes);
+    rows += problem.rows(setup.sizes) * std::ssize(problem.planes);
   return support / rows;
 }
 
@@ -231,12 +225,6 @@ double forced_price(const Context& context, double price) {
 }
 
 }  // namespace
-
-std::vector<Index> class_sizes_of(const TrainingSet& set) {
-  std::vector<Index> sizes;
-  for (const std::vector<Index>& rows : set.class_rows) sizes.push_back(std::ssize(rows));
-  return sizes;
-}
 
 Settings settle(const Settings& settings, std::span<const Index> class_sizes,
                 const std::function<double()>& probe) {
@@ -253,7 +241,7 @@ Settings settle(const Settings& settings, std::span<const Index> class_sizes,
 
 Settings settle(Context& context, const TrainingSet& set, const Settings& settings) {
   Settings settled =
-      settle(settings, class_sizes_of(set), [&] { return probe_tube(context, set, settings); });
+      settle(settings, set.class_sizes(), [&] { return probe_tube(context, set, settings); });
   if (settled.word("multiclass") != "auto" || set.classes.count() <= 2) return settled;
   const bool is_text = kernel_row(settled).is_linear() && is_least_squares(settled) &&
                        looks_like_normalised_text(context, set);
@@ -269,16 +257,6 @@ double probe_tube(Context& context, const TrainingSet& set, const Settings& sett
   if (!std::isfinite(coarse + fine) || fine == 0) return INFINITY;
   const double fall = std::clamp(std::log2(coarse / fine) / 2, 0.0, kSteepestFall);
   return operations_per_kernel(set) * fine * std::pow(step, -fall);
-}
-
-bool may_choose_tube(const Settings& settings) {
-  return settings.word("loss") == "auto" && has_kernel_ridge(settings) &&
-         !kernel_row(settings).is_linear() && !settings.word("landmarks").empty();
-}
-
-bool is_least_squares(const Settings& settings) {
-  return settings.family() == Family::twin && weighs_rows_by_class(settings) &&
-         losses_of(with_automatic_losses(settings, may_choose_tube(settings))).are_quadratic();
 }
 
 Index landmark_count(const Settings& settings, std::span<const Index> class_sizes) {
@@ -349,9 +327,9 @@ Index stand_in_landmarks(const TwinSetup& setup, const TwinPlan& plan) {
 bool solves_exactly(const TwinSetup& setup, Index rows) {
   // On sparse rows the last digits take four times as long as `tol`, which only a small set can
   // spare.
-  const bool iterates = setup.set.is_sparse() && kernel_row(setup.settings).is_linear() &&
-                        setup.set.x.cols() >= kLargestSparseOrder;
   const TrainingSet& set = setup.set;
+  const bool iterates = set.is_sparse() && kernel_row(setup.settings).is_linear() &&
+                        set.x.cols() >= kLargestSparseOrder;
   const bool is_small = set.rows() <= kMostSquaredRows ||
                         set.summary().density * set.rows() * set.x.cols() <= kFewValues;
   return setup.losses.are_quadratic() && rows <= kFewRows && (!iterates || is_small);

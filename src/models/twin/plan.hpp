@@ -3,14 +3,11 @@
 #include <cstdint>
 #include <functional>
 #include <span>
-#include <vector>
 
 #include "models/twin/terms.hpp"
 
 // Every choice that the twin families make by the size of the data.
 namespace twinplane {
-
-std::vector<Index> class_sizes_of(const TrainingSet& set);
 
 /// Replaces a `loss` and a `near_loss` of "auto", given the rows of each class. A job calls it once
 /// with all its rows, so that its folds and its final fit agree. Rows that come in batches have no
@@ -24,11 +21,6 @@ Settings settle(const Settings& settings, std::span<const Index> class_sizes,
 Settings settle(Context& context, const TrainingSet& set, const Settings& settings);
 /// The work that a tube takes for each pair of rows, judged by a fit to a sample of them.
 double probe_tube(Context& context, const TrainingSet& set, const Settings& settings);
-/// Whether `settle` takes the tube for some number of rows.
-bool may_choose_tube(const Settings& settings);
-
-/// Whether settled settings are those of a twin that needs only its classes' moments.
-bool is_least_squares(const Settings& settings);
 
 /// How many landmarks `settings` ask for where an exact fit is out of reach.
 Index landmark_count(const Settings& settings, std::span<const Index> class_sizes);

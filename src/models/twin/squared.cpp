@@ -26,8 +26,8 @@ KernelRows kernel_rows(Context& context, const TwinJob& job, const ClassRows& ow
 
 }  // namespace
 
-LeastSquaresJob as_least_squares(std::span<const PlaneSpec> specs, std::span<SolvedPlane> planes,
-                                 const SolveOptions& options) {
+LeastSquaresJob least_squares_job(std::span<const PlaneSpec> specs, std::span<SolvedPlane> planes,
+                                  const SolveOptions& options) {
   LeastSquaresJob job{{}, planes, options};
   for (const PlaneSpec& spec : specs)
     job.problems.push_back({spec.factors, spec.targets, spec.theta});
@@ -52,7 +52,7 @@ void solve_squared(Context& context, const GroupMoments& groups,
 }
 
 void solve_squared(Context& context, const TwinJob& job) {
-  const LeastSquaresJob work = as_least_squares(job.specs, job.planes, job.options);
+  const LeastSquaresJob work = least_squares_job(job.specs, job.planes, job.options);
   const Penalty penalty = job.map.penalty(job.setup.settings);
   if (job.shared_moments.empty() && !penalty.frees_bias) {
     const KernelRows rows = kernel_rows(context, job, job.setup.set.rows_of(job.problem.classes));
@@ -75,7 +75,7 @@ void solve_squared(Context& context, const TwinJob& job) {
 void solve_squared_by_kernel(Context& context, const TwinJob& job) {
   const ClassRows own = job.setup.set.rows_of(job.problem.classes);
   KernelRows rows = kernel_rows(context, job, own);
-  LeastSquaresJob work = as_least_squares(job.specs, job.planes, job.options);
+  LeastSquaresJob work = least_squares_job(job.specs, job.planes, job.options);
   if (job.setup.are_rows_alike()) {
     const std::vector<double> factors = job.problem.pick(job.setup.set.classes.weights);
     try_band(context, work, band_price(context, rows.count(), 0), factors, rows.count(),

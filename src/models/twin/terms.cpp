@@ -5,6 +5,7 @@
 #include "compute/message.hpp"
 #include "models/train.hpp"
 #include "models/twin/plan.hpp"
+#include "twinplane/method_table.hpp"
 
 namespace twinplane {
 
@@ -19,9 +20,23 @@ TwinLosses losses_of(const Settings& settings) {
   return {loss("near_loss", number("tube")), loss("loss", number("dead_zone"))};
 }
 
+bool may_choose_tube(const Settings& settings) {
+  return settings.word("loss") == "auto" && has_kernel_ridge(settings) &&
+         !kernel_row(settings).is_linear() && !settings.word("landmarks").empty();
+}
+
+TwinLosses possible_losses(const Settings& settings) {
+  return losses_of(with_automatic_losses(settings, may_choose_tube(settings)));
+}
+
+bool is_least_squares(const Settings& settings) {
+  return settings.family() == Family::twin && weighs_rows_by_class(settings) &&
+         possible_losses(settings).are_quadratic();
+}
+
 TwinSetup::TwinSetup(const TrainingSet& training_set, const Settings& given)
     : set(training_set),
-      sizes(class_sizes_of(set)),
+      sizes(set.class_sizes()),
       settings(settle(given, sizes)),
       layout(make_layout(settings, set.classes.count())),
       losses(losses_of(settings)) {

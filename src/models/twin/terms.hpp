@@ -32,6 +32,13 @@ inline bool weighs_rows_by_class(const Settings& settings) {
   return !settings.has("membership") || settings.word("membership") == "none";
 }
 
+/// Whether `settle` takes the tube for some number of rows.
+bool may_choose_tube(const Settings& settings);
+/// The losses at their most demanding, where they are left to the size of the data.
+TwinLosses possible_losses(const Settings& settings);
+/// Whether the settings are those of a twin that needs only its classes' moments.
+bool is_least_squares(const Settings& settings);
+
 /// Whether the rows come with far weights or targets that a fit of these settings reads.
 inline bool has_far_values(const TrainingSet& set, const Settings& settings) {
   return settings.family() == Family::twin && set.source != nullptr && set.source->has_far_values();

@@ -96,6 +96,36 @@ TEST(Streaming, PackedSumsMergeInAnyOrder) {
   EXPECT_THROW(total.merge(std::vector<double>{4, 1, 1}), DataError);
 }
 
+TEST(Streaming, RefusesWhatNeedsAllRowsOrAnotherShape) {
+  using ::testing::ThrowsMessage;
+  EXPECT_THAT([] { require_streamable(Settings().with("calibrate", true)); },
+              ThrowsMessage<OptionError>(HasSubstr("calibration needs all rows")));
+  EXPECT_THAT([] { require_streamable(Settings().with("landmarks", "all")); },
+              ThrowsMessage<OptionError>(HasSubstr("an exact kernel needs all rows")));
+  const Dataset data = sorted_blobs();
+  const Settings settings = TwinOptions{.kernel = "linear"};
+  Accumulator sums(settings, summarise(data, settings).packed, slice(data, 0, 0));
+  EXPECT_THAT([&] { sums.add(blobs(30, 5, 3, 1)); },
+              ThrowsMessage<DataError>(HasSubstr("the first one's 4 features and 3 classes")));
+}
+
+TEST(Streaming, ALoneClassIsAlwaysPredicted) {
+  const Dataset data = sorted_blobs();
+  const Settings settings = TwinOptions{.kernel = "linear"};
+  Context context;
+  TwinAccumulator sums(context, settings, RowSummary::of(context, data, settings),
+                       slice(data, 0, 0));
+  EXPECT_THROW(sums.solve(context, {&settings, 1}), DataError);
+  sums.add(context, slice(data, 110, 220));
+  const SolvedCandidates solved = sums.solve(context, {&settings, 1});
+  std::vector<int> classes;
+  solved.evaluate(context, data.x, index_range(0, 2),
+                  [&](Index, const Rule& rule, const Matrix& values) {
+                    classes = decide(rule, values, solved.trained_classes(), 3).classes;
+                  });
+  EXPECT_THAT(classes, ::testing::ElementsAre(1, 1));
+}
+
 TEST(Streaming, TunesAsInMemoryInPassesThatDoNotDependOnTheGrid) {
   // Two groups make both searches use the same two folds.
   Dataset data = blobs(240, 3, 3, 2, 0.8);
