@@ -68,24 +68,26 @@ void heed_claims(const Rule& rule, const double* planes, const double* lead, dou
 /// Each class's votes, and a confidence of less than a third of a vote.
 Matrix count_votes(const Rule& rule, const Matrix& values, const Matrix& leads) {
   Matrix scores(leads.rows(), rule.classes, 0);
-  Matrix total_leads = scores;
+  Matrix total_leads(leads.rows(), rule.classes, 0);
   const Matrix planes =
       rule.multiclass == Multiclass::ksvc ? merge_directions(rule, values) : Matrix();
   for (Index row = 0; row < leads.rows(); ++row) {
     double* const votes = &scores(row, 0);
     double* const totals = &total_leads(row, 0);
     const double* lead = &leads(row, 0);
-    for (int a = 0; a + 1 < rule.classes; ++a) {
+    for (Index a = 0; a + 1 < rule.classes; ++a) {
       double won = votes[a];
       double total = totals[a];
-      for (int b = a + 1; b < rule.classes; ++b, ++lead) {
-        // 1 or 0, with no branch on who won, which could not be predicted.
-        const double wins = 0.5 + std::copysign(0.5, *lead + 0.0);
+#pragma omp simd reduction(+ : won, total)
+      for (Index b = a + 1; b < rule.classes; ++b) {
+        // 1 or 0, by arithmetic that compilers vectorise, as they do not a comparison.
+        const double wins = 0.5 + std::copysign(0.5, lead[b - a - 1] + 0.0);
         won += wins;
-        total += *lead;
+        total += lead[b - a - 1];
         votes[b] += 1 - wins;
-        totals[b] -= *lead;
+        totals[b] -= lead[b - a - 1];
       }
+      lead += rule.classes - a - 1;
       votes[a] = won;
       totals[a] = total;
     }
