@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <new>
@@ -82,8 +83,10 @@ class BasicMatrix {
   BasicMatrix() = default;
   /// The elements are left uninitialised.
   BasicMatrix(Index rows, Index cols) : rows_(rows), cols_(cols), elements_(rows * cols) {}
-  BasicMatrix(Index rows, Index cols, T fill)
-      : rows_(rows), cols_(cols), elements_(rows * cols, fill) {}
+  BasicMatrix(Index rows, Index cols, T fill) : BasicMatrix(rows, cols) {
+    // A constant zero becomes a memset, even where this is not inlined.
+    fill == T{} ? std::fill_n(data(), size(), T{}) : std::fill_n(data(), size(), fill);
+  }
   BasicMatrix(Index rows, Index cols, Buffer<T> elements)
       : rows_(rows), cols_(cols), elements_(std::move(elements)) {}
 
