@@ -110,7 +110,7 @@ class PackedWeights {
     const linalg::ConstBlock all = lays_out ? by_feature_ : linalg::ConstBlock();
     const auto combine_rows = tile_ops<double>().combine_rows;
     Buffer<double> values;
-    Buffer<const double*> lines;
+    std::vector<const double*> lines;
     for (Index i = 0; i < out.rows; ++i) {
       const Index begin = x.row_starts[rows[i]];
       const Index count = stored_count(x, rows[i]);
