@@ -45,7 +45,8 @@ constexpr double kPassesOfWideSteps = 40;
 constexpr Index kLargestJointOrder = 3000;
 // They are slow until a row has few rival classes, which this many passes bring about.
 constexpr Index kJointWarmingPasses = 4;
-// Among more weights the matrix has the order of the rivals, and these passes cost a few steps.
+// Among more weights the matrix has the order of the rivals, about one a row. At least these passes
+// come first, as they cost only a few steps.
 constexpr Index kJointPassesOnManyWeights = 60;
 // Coordinate descent with nothing to follow it gets about a minute.
 constexpr double kMostSorProducts = 2e11;
@@ -248,9 +249,11 @@ JointPlan plan_joint(const Context& context, const Design& design, Index rows, I
   if (forced == "newton") return {true, 0, endless};
   if (forced == "coordinate descent" || (is_wide_and_sparse(design) && order > kLargestJointOrder))
     return {false, 0, endless};
-  const auto passes =
-      kJointWarmingPasses + static_cast<Index>(order * order * order / kAllFactorsSpeed / pass / 2);
-  return {true, order > kLargestJointOrder ? kJointPassesOnManyWeights : passes, endless};
+  const bool by_rows = order > kLargestJointOrder;
+  const double size = by_rows ? std::min<double>(order, rows) : order;
+  const auto passes = static_cast<Index>(size * size * size / kAllFactorsSpeed / pass / 2);
+  return {true, std::max(by_rows ? kJointPassesOnManyWeights : 0, kJointWarmingPasses + passes),
+          endless};
 }
 
 std::optional<NewtonStep> plan_joint_step(const Context& context, Index weights, Index contrasts) {
