@@ -37,7 +37,9 @@ stage_windows() {
   rm -f "$python/DLLs/_wmi.pyd"
   # It would otherwise start and stop with each command.
   wineserver --persistent=60 || true
-  windows_python -m pip install --quiet --no-index --no-deps --force-reinstall --no-warn-script-location "Z:$wheel"
+  # Under Wine, pip leaves the files of an earlier build behind.
+  rm -rf "$python"/Lib/site-packages/twinplane*
+  windows_python -m pip install --quiet --no-index --no-deps --no-warn-script-location "Z:$wheel"
   cd "$tree" || exit
   FOREIGN_TWINPLANE="wine $python/Scripts/twinplane.exe" with_native_command \
     "$cache/builder/bin/python" -E "${pytest[@]}" tests/platforms/test_{foreign_models,windows_console}.py
