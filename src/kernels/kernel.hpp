@@ -106,6 +106,21 @@ static_assert(std::ranges::all_of(kKernelTable, [](const KernelRow& row) {
   return &row - kKernelTable.data() == static_cast<int>(row.type);
 }));
 
+/// A transform is written for a dot product or for −½ of a distance, and is wrong of the other.
+constexpr bool suits_its_pairing(const KernelRow& row) {
+  const bool is_distance = traits_of(row.pairing).power > 0;
+  switch (row.transform) {
+    case Transform::decay:
+      return is_distance;
+    case Transform::none:
+    case Transform::power:
+    case Transform::tanh:
+      break;
+  }
+  return !is_distance;
+}
+static_assert(std::ranges::all_of(kKernelTable, suits_its_pairing));
+
 /// Null if there is none.
 constexpr const KernelRow* kernel_named(std::string_view word) {
   const auto* row = std::ranges::find(kKernelTable, word, &KernelRow::word);
