@@ -6,6 +6,13 @@
 namespace twinplane::cuda {
 namespace {
 
+// nvcc lets a `switch` forget a case, so the kinds that have a formula here are counted.
+constexpr int kPairings = 6;
+constexpr int kTransforms = 4;
+static_assert(std::ranges::all_of(kKernelTable, [](const KernelRow& row) {
+  return static_cast<int>(row.pairing) < kPairings && static_cast<int>(row.transform) < kTransforms;
+}));
+
 constexpr int kSide = 16;  // A block is kSide × kSide threads, and takes that many slots a step.
 constexpr int kRows = 8;   // Of a thread, kSide apart.
 constexpr int kColumns = 4;
