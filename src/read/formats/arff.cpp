@@ -42,6 +42,22 @@ std::vector<std::string> split_list(std::string_view list) {
   return CellCursor(line, {list.find(',') == npos ? ' ' : ',', true}).row().cells;
 }
 
+// `head` from its @relation on, if only a short title comes before that and an @attribute next.
+std::string_view after_title(std::string_view head) {
+  constexpr int kMostTitleLines = 20;
+  std::string_view rest = head;
+  for (int lines = 0; lines <= kMostTitleLines; ++lines) {
+    const std::string_view from = rest;
+    std::string_view line = take_statement(rest);
+    if (!line.starts_with('@')) continue;
+    std::string_view next = take_statement(rest);
+    const bool declares =
+        fold(take_word(line)) == "@relation" && fold(take_word(next)) == "@attribute";
+    return declares ? from : head;
+  }
+  return head;
+}
+
 // The length of the declarations, with the line of @data; `npos` if that is not in `head`.
 std::size_t declarations_length(std::string_view head) {
   for (std::string_view rest = head; !rest.empty();) {
@@ -65,7 +81,7 @@ class ArffTable final : public LineTable {
       throw DataError(fmt::format("{} looks like ARFF, but has no @data line in its first {}", file,
                                   format_bytes(kMaxLineBytes)));
     }
-    for (std::string_view rest = text.head().substr(0, length); !rest.empty();) {
+    for (std::string_view rest = after_title(text.head().substr(0, length)); !rest.empty();) {
       const std::string_view line = take_statement(rest);
       before_ = text.head().substr(0, length - rest.size());
       declare(line);
@@ -141,7 +157,7 @@ class ArffTable final : public LineTable {
 }  // namespace
 
 std::unique_ptr<Table> open_arff(const Source& source, const TextFile& text) {
-  std::string_view head = text.head();
+  std::string_view head = after_title(text.head());
   std::string_view line = take_statement(head);
   const bool is_arff = line.empty() ? text.head().starts_with('%')
                                     : is_among(fold(take_word(line)), {"@relation", "@attribute"});

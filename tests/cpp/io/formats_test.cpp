@@ -260,6 +260,14 @@ TEST_F(Formats, OptionsThatDoNotFitAreRefused) {
   EXPECT_THAT(refused("a 1:1\nb 2:1\n", {.weight = "2"}), HasSubstr("weight is for tables"));
 }
 
+TEST_F(Formats, ArffMayHaveATitle) {
+  const std::string arff =
+      "@relation r\n@attribute k {1,2}\n@attribute x real\n@outputs k\n@data\n1,5\n2,6\n1,7\n";
+  EXPECT_EQ(spell(load("Survey, 1988\n% by mail\n\nSecond wave\n" + arff)),
+            "5 -> 1;6 -> 2;7 -> 1;");
+  EXPECT_EQ(load("text,k\n@relation to,a\nplain,b\nplain,a\n").x.rows(), 3);
+}
+
 TEST_F(Formats, ArffHasEscapes) {
   const std::string head = "@relation r\n@attribute s string\n@attribute k {a,b}\n@data\n";
   EXPECT_EQ(spell(load(head + "'it\\'s',a\n'x\\ty',b\n")), "it's -> a;x\ty -> b;");
